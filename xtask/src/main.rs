@@ -1,0 +1,45 @@
+//! Development tasks: `cargo xtask TASK`.
+
+mod grammar;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask TASK
+  grammar [--check]   generate the SPIR-V tables from Khronos's grammars, or check that they are current";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["grammar"] => grammar::generate(false),
+        ["grammar", "--check"] => grammar::generate(true),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(error) = &outcome {
+        eprintln!("{error}");
+    }
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// The folder beside the checkout that holds the grammars, the suites and their tools.
+fn shared() -> PathBuf {
+    workspace().join("../shared")
+}
+
+/// Writes a generated file, or with `check` fails if it would change.
+fn update(path: &str, contents: &str, check: bool) -> Result {
+    let file = workspace().join(path);
+    if !check {
+        return Ok(std::fs::write(file, contents)?);
+    }
+    if std::fs::read_to_string(file)? != contents {
+        return Err(format!("{path} is stale: run the task again without --check").into());
+    }
+    Ok(())
+}

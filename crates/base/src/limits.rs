@@ -5,6 +5,8 @@ pub const SOURCE_BYTES: usize = 64 << 20;
 /// Nested brackets, blocks, unary operators and macro calls. A chain of operators or of `else if` is not nesting.
 pub const NESTING: usize = 512;
 pub const INCLUDE_DEPTH: usize = 200;
+/// `#include` directives obeyed in one compile.
+pub const INCLUSIONS: usize = 100_000;
 /// Tokens made by macro expansion, and also the expansions themselves.
 pub const MACRO_TOKENS: usize = 16_000_000;
 /// Nested structs, and dimensions of an array.

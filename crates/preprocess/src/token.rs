@@ -47,6 +47,8 @@ bitflags::bitflags! {
     pub struct TokenFlags: u8 {
         /// White space or a comment comes before the token.
         const SPACED = 1;
+        /// The name was met inside its own macro, so it never expands (C++98 §16.3.4).
+        const PAINTED = 2;
     }
 }
 

@@ -5,12 +5,21 @@
 
 #[macro_use]
 mod enumeration;
+mod assemble;
+pub mod binary;
 #[rustfmt::skip]
 mod constants;
+mod disassemble;
+mod friendly_names;
 pub mod grammar;
+mod number;
+pub mod operand;
 mod target;
 
+pub use assemble::{TextError, assemble};
 pub use constants::*;
+pub use disassemble::{IdStyle, disassemble};
+pub use number::NumberType;
 pub use target::{Client, Target, Version};
 
 /// The first word of every module.

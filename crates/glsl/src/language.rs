@@ -11,8 +11,8 @@ use crate::extension::Extension::{self, *};
 use crate::extension::ExtensionSet;
 use crate::stage::{Stage, Stages};
 
-const DESKTOP_VERSIONS: &[u16] = &[110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
-const ES_VERSIONS: &[u16] = &[100, 300, 310, 320];
+pub const DESKTOP_VERSIONS: &[u16] = &[110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
+pub const ES_VERSIONS: &[u16] = &[100, 300, 310, 320];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {

@@ -28,7 +28,7 @@ use chiaro_preprocess::{Dialect, Includer};
 
 pub use code::RULES;
 pub use extension::Extension;
-pub use language::Profile;
+pub use language::{DESKTOP_VERSIONS, ES_VERSIONS, Profile};
 pub use options::{BindingShift, Options, ResourceKind};
 pub use resource_limits::ResourceLimits;
 pub use stage::Stage;

@@ -1,0 +1,91 @@
+//! The stages of a compile, in order.
+
+use std::collections::HashSet;
+
+use chiaro_base::{Session, Span};
+use chiaro_preprocess::Preprocessor;
+
+use crate::include::Adapter;
+use crate::{Diagnostic, Environment, Includer, Options, Severity, Source};
+
+chiaro_base::codes! {
+    Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
+    NoSource = "no-source", "A compile needs at least one source.", "";
+}
+
+/// What a run made, and what it had to say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct Outcome<T> {
+    /// `None` if, and only if, a diagnostic is an error.
+    pub output: Option<T>,
+    /// In the order in which they arose.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The names of the sources and of the files that they included, each once, for a build system to watch.
+    pub dependencies: Vec<String>,
+}
+
+impl<T> Outcome<T> {
+    pub(crate) fn new(session: &Session, deny_warnings: bool, output: Option<T>) -> Self {
+        let resolve = |diagnostic| Diagnostic::resolve(session, diagnostic, deny_warnings);
+        let diagnostics: Vec<_> = session.diagnostics.as_slice().iter().map(resolve).collect();
+        let mut seen = HashSet::from([chiaro_preprocess::COMMAND_LINE, chiaro_preprocess::PREAMBLE]);
+        let names = session.sources.files().map(|file| session.sources.source(file).name());
+        Self {
+            output: output.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error)),
+            dependencies: names.filter(|name| seen.insert(name)).map(str::to_owned).collect(),
+            diagnostics,
+        }
+    }
+}
+
+/// Compiles the GLSL `sources` of one stage into the words of a SPIR-V module.
+pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<Vec<u32>> {
+    let mut session = Session::default();
+    let target = options.target(options.environment.unwrap_or(Environment::Vulkan1_0));
+    let tree = front_end(&mut session, sources, includer, |name| chiaro_glsl::Options {
+        target: Some(target),
+        link: true,
+        ..options.front_end(name)
+    });
+    let words = tree.and_then(|tree| back_end(&mut session, &tree, target, options));
+    Outcome::new(&session, options.deny_warnings, words)
+}
+
+/// Checks the GLSL `sources` of one stage.
+pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<()> {
+    let mut session = Session::default();
+    front_end(&mut session, sources, includer, |name| options.front_end(name));
+    Outcome::new(&session, options.deny_warnings, Some(()))
+}
+
+/// Expands macros and includes. The text compiles to the same code as `source`, and names the same lines.
+pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Includer) -> Outcome<String> {
+    let (mut session, mut includer) = (Session::default(), Adapter(includer));
+    let language = options.front_end(source.name());
+    let mut preprocessor = Preprocessor::new(&mut session, source.0.clone(), &language.prelude, &mut includer);
+    let text = chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_glsl::dialect(&language));
+    Outcome::new(&session, options.deny_warnings, Some(text))
+}
+
+/// The typed tree, if the sources have no errors. `options` is given the name of the first.
+fn front_end(
+    session: &mut Session,
+    sources: &[Source],
+    includer: &mut dyn Includer,
+    options: impl FnOnce(&str) -> chiaro_glsl::Options,
+) -> Option<chiaro_hir::Module> {
+    let Some(first) = sources.first() else {
+        session.error(Code::NoSource, Span::NONE, "no source is given").emit();
+        return None;
+    };
+    let sources: Vec<_> = sources.iter().map(|source| source.0.clone()).collect();
+    let tree = chiaro_glsl::compile(session, &sources, &options(first.name()), &mut Adapter(includer));
+    session.diagnostics.failure().is_none().then_some(tree)
+}
+
+fn back_end(session: &mut Session, _: &chiaro_hir::Module, _: chiaro_spirv::Target, _: &Options) -> Option<Vec<u32>> {
+    session.error(Code::NoSource, Span::NONE, "this build cannot generate SPIR-V").emit();
+    None
+}

@@ -1,0 +1,46 @@
+//! SPIR-V between binary and the text that spirv-as and spirv-dis use.
+
+use chiaro_base::{Session, Span};
+use chiaro_spirv::IdStyle;
+use chiaro_spirv::binary::{self, ReadError};
+
+use crate::pipeline::Code;
+use crate::{Outcome, Source};
+
+/// Why some bytes or words are not a module. It displays with the offset of the fault.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(ReadError);
+
+/// How a listing spells ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ids {
+    /// By debug name, type or value where they have one: `%v4float`.
+    #[default]
+    Friendly,
+    /// By number, which [`assemble`] keeps: `%7`.
+    Raw,
+}
+
+/// The words of a file in either byte order.
+pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
+    binary::words_from_bytes(bytes).map_err(Error)
+}
+
+/// Lists a module. An instruction that does not fit the grammar appears as `OpUnknown`, with its words.
+pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
+    chiaro_spirv::disassemble(words, if ids == Ids::Raw { IdStyle::Raw } else { IdStyle::Friendly }).map_err(Error)
+}
+
+/// Assembles a listing, without validating it. The version is that of the comment `; Version:` at its top, or 1.6.
+pub fn assemble(source: &Source) -> Outcome<Vec<u32>> {
+    let mut session = Session::default();
+    let start = session.sources.add(source.0.clone(), Span::NONE).map(|file| session.sources.start(file));
+    let words = chiaro_spirv::assemble(source.text()).map_err(|error| {
+        let (first, end) = (error.range.start as u32, error.range.end as u32);
+        let span = start.map_or(Span::NONE, |start| Span::new(start + first, start + end));
+        session.error(Code::Assembly, span, error.message).emit()
+    });
+    Outcome::new(&session, false, words.ok())
+}

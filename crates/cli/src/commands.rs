@@ -1,0 +1,282 @@
+//! chiaro's own commands. Exit status: 0 done, 1 the input is at fault, 2 the command line is.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use chiaro::spirv::{self, Ids};
+use chiaro::{DebugInfo, Environment, FileIncluder, Optimization, Options, Outcome, Prelude, SpirvVersion, Stage};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, ValueEnum};
+
+use crate::messages::Format;
+use crate::{Result, batch, files, formats};
+
+/// A debug-first shader compiler
+#[derive(Parser)]
+#[command(name = "chiaro", version, after_help = DROP_INS)]
+enum Command {
+    /// Compile GLSL to SPIR-V
+    Compile(Compile),
+    /// Report errors and warnings, and write nothing
+    Check(Check),
+    /// List a SPIR-V module as text
+    Dis {
+        /// The module, or - for standard input
+        file: String,
+        /// Where to write the text
+        #[arg(short, long, value_name = "OUT", default_value = files::STANDARD)]
+        output: String,
+        /// Show ids as numbers rather than names
+        #[arg(long)]
+        raw_ids: bool,
+    },
+    /// Assemble SPIR-V text
+    Asm {
+        /// The text, or - for standard input
+        file: String,
+        /// Where to write the module
+        #[arg(short, long, value_name = "OUT")]
+        output: String,
+    },
+}
+
+const DROP_INS: &str = "Drop-ins:
+  glslang  Take the command line of glslang or glslangValidator
+  glslc    Take the command line of glslc";
+
+/// How sources are read.
+#[derive(Args)]
+struct Input {
+    /// The source language
+    #[arg(long, value_parser = ["glsl"])]
+    lang: Option<String>,
+    /// vert, frag, comp, ... [default: from `#pragma shader_stage` or the file's name]
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// The function at which execution starts [default: main]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// vulkan1.0 to vulkan1.4, or opengl [default: vulkan1.0; for `check`, GLSL as an OpenGL driver reads it]
+    #[arg(long)]
+    env: Option<Environment>,
+    /// The version of SPIR-V, 1.0 to 1.6 [default: the newest that the environment must accept]
+    #[arg(long, value_name = "VERSION")]
+    spirv: Option<SpirvVersion>,
+    /// Define a macro, as 1 if it has no value
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files in this folder
+    #[arg(short = 'I', value_name = "FOLDER")]
+    folders: Vec<String>,
+    /// Give a binding to each resource that has none
+    #[arg(long)]
+    auto_bindings: bool,
+    /// Give a location to each input and output that has none
+    #[arg(long)]
+    auto_locations: bool,
+    /// Make every warning an error
+    #[arg(long)]
+    deny_warnings: bool,
+    /// How to print diagnostics
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
+    message_format: Format,
+}
+
+#[derive(Args)]
+struct Compile {
+    /// The shaders, or - for standard input
+    #[arg(required = true)]
+    files: Vec<String>,
+    /// Where to write; a folder if there are several shaders [default: FILE.spv or FILE.spvasm]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<String>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "spirv")]
+    target: Target,
+    /// Add full debug information, with the source
+    #[arg(short = 'g')]
+    debug: bool,
+    /// Optimise: -O for speed, -Os for size, -O0 not at all
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["s", "0"], num_args = 0..=1, require_equals = true)]
+    #[arg(overrides_with = "optimise", hide_possible_values = true)]
+    optimise: Option<Option<String>>,
+    /// Write the files that were read as a rule for Make or Ninja
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<String>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Target {
+    Spirv,
+    SpirvText,
+}
+
+#[derive(Args)]
+struct Check {
+    /// The shaders, or - for standard input
+    #[arg(required_unless_present = "explain")]
+    files: Vec<String>,
+    /// Take the files of each stage together, as a whole shader
+    #[arg(long)]
+    link: bool,
+    /// Describe the rule behind a diagnostic's code
+    #[arg(long, value_name = "CODE", exclusive = true)]
+    explain: Option<String>,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    // To clap, an optional value needs an `=`, or it would take the file after a bare `-O`.
+    let with_equals = |argument: OsString| match argument.to_str() {
+        Some("-Os") => "-O=s".into(),
+        Some("-O0") => "-O=0".into(),
+        _ => argument,
+    };
+    let (format, outcome) = match Command::parse_from(arguments.into_iter().map(with_equals)) {
+        Command::Compile(command) => (command.input.message_format, command.run()),
+        Command::Check(command) => (command.input.message_format, command.run()),
+        Command::Dis { file, output, raw_ids } => (Format::Human, disassemble(&file, &output, raw_ids)),
+        Command::Asm { file, output } => (Format::Human, assemble(&file, &output)),
+    };
+    if succeeded(format, outcome) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Reports a failure that no diagnostic has.
+fn succeeded(format: Format, outcome: Result<bool>) -> bool {
+    outcome.inspect_err(|message| format.report_failure(message)).unwrap_or(false)
+}
+
+fn usage_error(message: String) -> ! {
+    Command::command().error(ErrorKind::ValueValidation, message).exit()
+}
+
+impl Input {
+    fn options(&self) -> Options {
+        let define = |text: &String| {
+            let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+            Prelude::Define(name.into(), value.into())
+        };
+        let mut options = Options::default();
+        options.stage = self.stage;
+        options.entry = self.entry.clone();
+        options.environment = self.env.or(self.spirv.map(|_| Environment::Vulkan1_0));
+        options.spirv_version = self.spirv;
+        options.prelude = self.defines.iter().map(define).collect();
+        options.always_include = true;
+        options.automatic_bindings = self.auto_bindings;
+        options.automatic_locations = self.auto_locations;
+        options.deny_warnings = self.deny_warnings;
+        options
+    }
+
+    fn read(&self, path: &str) -> Result<chiaro::Source> {
+        if self.lang.is_some() { files::read_source(path) } else { files::read_glsl(path) }
+    }
+}
+
+impl Compile {
+    fn run(&self) -> Result<bool> {
+        let mut options = self.input.options();
+        options.debug_info = if self.debug { DebugInfo::Full } else { DebugInfo::Names };
+        options.optimization = match self.optimise.as_ref().map(Option::as_deref) {
+            Some(None) => Optimization::Speed,
+            Some(Some("s")) => Optimization::Size,
+            _ => Optimization::None,
+        };
+        let jobs: Vec<_> = self.files.iter().map(|file| (file, self.output_of(file))).collect();
+        let mut outputs = HashSet::new();
+        if let Some((_, output)) =
+            jobs.iter().find(|(file, output)| !outputs.insert(output) || *file == output && output != files::STANDARD)
+        {
+            usage_error(format!("`{output}` would be overwritten: it is an input, or the output of two shaders"));
+        }
+        if let (Some(folder), 2..) = (&self.output, jobs.len()) {
+            std::fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder `{folder}`: {error}"))?;
+        }
+        let includer = FileIncluder::new(&self.input.folders);
+        let outcomes = batch::map(&jobs, |(file, _)| {
+            self.input.read(file).map(|source| chiaro::compile(&[source], &options, &mut includer.clone()))
+        });
+        let (mut rules, mut is_success) = (String::new(), true);
+        for ((file, output), outcome) in jobs.iter().zip(outcomes) {
+            let written = outcome.and_then(|outcome| self.finish(file, output, outcome, &mut rules));
+            is_success &= succeeded(self.input.message_format, written);
+        }
+        if let (Some(depfile), true) = (&self.depfile, is_success) {
+            files::write(depfile, rules)?;
+        }
+        Ok(is_success)
+    }
+
+    fn output_of(&self, file: &str) -> String {
+        let named = format!("{file}.{}", if self.target == Target::Spirv { "spv" } else { "spvasm" });
+        match &self.output {
+            Some(output) if self.files.len() == 1 => output.clone(),
+            Some(folder) => {
+                Path::new(folder).join(Path::new(&named).file_name().unwrap_or_default()).display().to_string()
+            }
+            None if file == files::STANDARD => files::STANDARD.into(),
+            None => named,
+        }
+    }
+
+    fn finish(&self, file: &str, output: &str, outcome: Outcome<Vec<u32>>, rules: &mut String) -> Result<bool> {
+        self.input.message_format.report(file, &outcome.diagnostics)?;
+        let Some(words) = outcome.output else { return Ok(false) };
+        match self.target {
+            Target::Spirv => files::write(output, formats::binary(&words))?,
+            Target::SpirvText => files::write(output, formats::listing(&words, Ids::Friendly)?)?,
+        }
+        *rules += &formats::dependency_rule(&formats::escape_for_make(output), &outcome.dependencies);
+        Ok(true)
+    }
+}
+
+impl Check {
+    fn run(&self) -> Result<bool> {
+        if let Some(code) = &self.explain {
+            return explain(code);
+        }
+        let mut options = self.input.options();
+        options.link = self.link;
+        let units = batch::units(&self.files, self.link, |file| self.input.stage.or_else(|| Stage::from_path(file)));
+        let (includer, format) = (FileIncluder::new(&self.input.folders), self.input.message_format);
+        let outcomes = batch::map(&units, |unit| {
+            let sources: Result<Vec<_>> = unit.iter().map(|file| self.input.read(file)).collect();
+            sources.map(|sources| chiaro::check(&sources, &options, &mut includer.clone()))
+        });
+        let mut is_success = true;
+        for (unit, outcome) in units.iter().zip(outcomes) {
+            let report =
+                |outcome: Outcome<()>| format.report(unit[0], &outcome.diagnostics).map(|()| outcome.output.is_some());
+            is_success &= succeeded(format, outcome.and_then(report));
+        }
+        Ok(is_success)
+    }
+}
+
+fn explain(code: &str) -> Result<bool> {
+    let Some(rule) = chiaro::rules().find(|rule| rule.code == code) else {
+        usage_error(format!("no diagnostic has the code `{code}`"));
+    };
+    let indented = |example: &str| example.lines().map(|line| format!("    {line}\n")).collect::<String>();
+    let example = rule.example.map(|example| format!("\nThis breaks the rule:\n\n{}", indented(example)));
+    files::print(format!("{}\n{}", rule.explanation, example.unwrap_or_default())).map(|()| true)
+}
+
+fn disassemble(file: &str, output: &str, raw_ids: bool) -> Result<bool> {
+    let ids = if raw_ids { Ids::Raw } else { Ids::Friendly };
+    let text = spirv::words_from_bytes(&files::read_bytes(file)?).and_then(|words| spirv::disassemble(&words, ids));
+    files::write(output, text.map_err(|error| format!("`{file}`, {error}"))?).map(|()| true)
+}
+
+fn assemble(file: &str, output: &str) -> Result<bool> {
+    let outcome = spirv::assemble(&files::read_source(file)?);
+    Format::Human.report(file, &outcome.diagnostics)?;
+    outcome.output.map_or(Ok(false), |words| files::write(output, formats::binary(&words)).map(|()| true))
+}

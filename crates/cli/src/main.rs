@@ -1,0 +1,29 @@
+//! The `chiaro` program: arguments, files, threads and the terminal. The compiler itself is the `chiaro` crate.
+
+mod batch;
+mod commands;
+mod drop_in;
+mod files;
+mod formats;
+mod messages;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// A sentence for the user on why a step failed.
+type Result<T = ()> = std::result::Result<T, String>;
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let program = arguments.first().and_then(|path| Path::new(path).file_stem());
+    // A build starts a drop-in once for each shader, so they are picked before clap builds anything.
+    for (name, skipped) in [(program, 1), (arguments.get(1).map(OsString::as_os_str), 2)] {
+        match name.and_then(|name| name.to_str()) {
+            Some("glslang" | "glslangValidator") => return drop_in::glslang::run(&arguments[skipped..]),
+            Some("glslc") => return drop_in::glslc::run(&arguments[skipped..]),
+            _ => {}
+        }
+    }
+    commands::run(arguments)
+}

@@ -1,0 +1,29 @@
+//! Internal to chiaro: the hub that every front end fills and every back end reads.
+//!
+//! The model is SPIR-V's: its opcodes, one space of ids, and blocks with merge instructions. Three things differ.
+//! Capabilities and extensions are [worked out](requirements) rather than stored. Debug information is
+//! [typed data](debug) that only the writer turns into instructions. And operands say whether they are ids, so an
+//! instruction that the grammar does not know still passes through.
+//!
+//! This crate knows no source language and no `Session`: a module may as well come from another compiler.
+
+pub mod debug;
+mod declare;
+mod error;
+mod instruction;
+mod limit;
+mod module;
+mod requirements;
+mod shape;
+#[cfg(test)]
+mod testing;
+mod verify;
+mod write;
+
+pub use error::Error;
+pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, string_operands};
+pub use limit::Limit;
+pub use module::{Block, EntryPoint, Function, Module};
+pub use requirements::{Requirements, requirements};
+pub use verify::verify;
+pub use write::write;

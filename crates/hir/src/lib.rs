@@ -5,6 +5,7 @@
 //! nodes deep, so nothing may recurse over one; statements and types nest only as far as `chiaro_base::limits` allows.
 
 mod constant;
+mod conversion;
 mod expression;
 mod fold;
 pub mod layout;
@@ -16,6 +17,7 @@ mod types;
 
 pub use chiaro_eval::{Numeric, Scalar, ScalarKind, Shape};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};
+pub use conversion::{Cast, conversion};
 pub use expression::{
     Argument, BinaryOp, Constructor, Expression, ExpressionId, ExpressionKind, LogicalOp, Passing, Swizzle, UnaryOp,
 };

@@ -202,8 +202,15 @@ impl Preprocessor<'_> {
         let Some(name) = self.expect_name(host.session, directive) else { return };
         self.check_reserved(host.session, name);
         self.read_line(host.session);
-        let macros = &mut self.macros;
+        let (rules, macros) = (self.rules(), &mut self.macros);
         let Some(new) = macros.read_macro(host.session, name, &self.line) else { return };
+        if !rules.has_macro_operators()
+            && let Some(hash) = macros.bodies[new.body].iter().find(|piece| matches!(piece.role, Role::Stringised(_)))
+        {
+            host.session
+                .error(Code::MalformedDirective, hash.token.span, "`#` needs GLSL 1.30, and is not in ESSL")
+                .emit();
+        }
         if let Some(Meaning::Macro(old)) = macros.meanings[name.symbol]
             && let Some(difference) = macros.difference(&macros.table[old], &new)
         {
@@ -232,6 +239,7 @@ impl Preprocessor<'_> {
             // The caller stands in for the implementation, for which the other names are reserved.
             _ if self.command_line == Some(self.file.id) => return true,
             "__LINE__" | "__FILE__" | "__VERSION__" if rules.es => (true, "it is predefined"),
+            _ if rules.frees_reserved_names => return true,
             _ if text.starts_with("GL_") => (true, "it starts with `GL_`"),
             _ if text.as_bytes().windows(2).any(|pair| pair == b"__") => {
                 (rules.es && rules.version < 300, "it holds `__`")

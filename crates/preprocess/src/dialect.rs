@@ -52,6 +52,15 @@ pub struct Rules {
     pub line_names: bool,
     /// `#line N` calls the next line N, rather than N + 1.
     pub line_names_next: bool,
+    /// Macros may take the names that are reserved for the implementation.
+    pub frees_reserved_names: bool,
+}
+
+impl Rules {
+    /// Whether a macro's body may use `#` and `##`.
+    pub(crate) fn has_macro_operators(self) -> bool {
+        !self.es && self.version >= 130
+    }
 }
 
 /// The language being preprocessed. It hears each directive before the preprocessor reads any later token, since

@@ -316,7 +316,7 @@ impl Preprocessor<'_> {
 
     fn check_pasting(&self, session: &mut Session, call: Call) {
         let (definition, rules) = (&self.macros.table[call.id], self.rules());
-        let message = if rules.es || rules.version < 130 {
+        let message = if !rules.has_macro_operators() {
             "`##` needs GLSL 1.30, and is not in ESSL"
         } else if definition.has_loose_paste {
             "`##` cannot start or end a macro's body"

@@ -146,6 +146,7 @@ fn pasting_uses_arguments_as_written() {
 
 #[test]
 fn stringising_keeps_one_space() {
+    check("#version 300 es\n#define S(a) #a\n#define C a##b\nC", "ab !malformed-directive:2 !token-pasting:4");
     check("#define S(a) #a\n#define A 1\nS( A  +\"\\n\" ) S()", r#""A +\"\\n\"" """#);
 }
 

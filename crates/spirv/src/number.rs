@@ -78,10 +78,20 @@ impl NumberType {
         [bits as u32, (bits >> 32) as u32].into_iter().take(self.words())
     }
 
-    /// The literal's text, or raw words if its spare bits are wrong.
+    /// Whether spirv-as 2026.4 refuses or changes the value's hexadecimal spelling.
+    fn is_misread(self, bits: u64) -> bool {
+        match self.form {
+            Form::Float { fraction, .. } => self.width < 8 && (1..1 << fraction).contains(&(bits & self.mask() >> 1)),
+            Form::PowerOfTwo => bits == 0xff,
+            Form::FixedPoint => bits == 0x80,
+            Form::Unsigned | Form::Signed => false,
+        }
+    }
+
+    /// The literal's text, or raw words if its spare bits are wrong or no spelling is safe.
     pub(crate) fn format(self, words: &[u32]) -> String {
         let bits = words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-        if self.encode(bits).ne(words.iter().copied()) {
+        if self.encode(bits).ne(words.iter().copied()) || self.is_misread(bits) {
             return words.iter().map(|word| format!("!{word:#x}")).collect::<Vec<_>>().join(" ");
         }
         let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
@@ -229,7 +239,7 @@ mod tests {
         for encoding in encodings.chain([None]) {
             let number = [4, 6, 8, 16].into_iter().find_map(|width| NumberType::float(width, encoding)).unwrap();
             for bits in 0..=number.mask() as u32 {
-                assert_eq!(parse(number, &number.format(&[bits])), Some(vec![bits]), "{number:?}");
+                assert_eq!(parse(number, &number.unpack(bits.into()).hexadecimal()), Some(vec![bits]), "{number:?}");
             }
         }
     }
@@ -250,6 +260,7 @@ mod tests {
             assert_eq!((number.format(words).as_str(), parse(number, text).as_deref()), (text, Some(words)));
         }
         assert_eq!(half.format(&[0x1_0000]), "!0x10000");
+        assert_eq!(NumberType::float(4, Some(FPEncoding::Float4E2M1EXT)).unwrap().format(&[9]), "!0x9");
     }
 
     #[test]

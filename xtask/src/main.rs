@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask TASK`.
 
+mod conformance;
 mod grammar;
 
 use std::path::{Path, PathBuf};
@@ -8,11 +9,16 @@ use std::process::ExitCode;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask TASK
-  grammar [--check]   generate the SPIR-V tables from Khronos's grammars, or check that they are current";
+  conformance [--record] [TEXT]   hold the shared suites, or those that match, to their recorded counts
+  grammar [--check]               generate the SPIR-V tables from Khronos's grammars, or check that they are current";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["conformance"] => conformance::run("", false),
+        ["conformance", "--record"] => conformance::run("", true),
+        ["conformance", "--record", filter] => conformance::run(filter, true),
+        ["conformance", filter] if !filter.starts_with('-') => conformance::run(filter, false),
         ["grammar"] => grammar::generate(false),
         ["grammar", "--check"] => grammar::generate(true),
         _ => Err(USAGE.into()),

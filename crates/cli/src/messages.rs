@@ -41,7 +41,7 @@ impl Format {
 
     /// Reports a failure that is no fault of a shader's text, such as a file that cannot be read.
     pub fn report_failure(self, message: &str) {
-        let object = || json!({ "severity": "error", "code": "io", "message": message, "labels": [] });
+        let object = || json!({ "severity": "error", "code": "io", "message": message, "labels": [], "input": null, "location": null, "help": null });
         if !matches!(self, Self::Json) || files::print(format!("{}\n", object())).is_err() {
             files::complain(&format!("error: {message}\n"));
         }

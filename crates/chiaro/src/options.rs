@@ -47,6 +47,10 @@ pub struct Options {
     pub debug_info: DebugInfo,
     /// What the output is tuned for.
     pub optimization: Optimization,
+    /// Negates the `y` of `gl_Position` as a vertex, tessellation evaluation or geometry shader hands it on.
+    pub invert_y: bool,
+    /// Makes `min`, `max` and `clamp` prefer the operand that is not NaN.
+    pub nan_clamp: bool,
     /// Makes every warning an error.
     pub deny_warnings: bool,
 }

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 
 use chiaro_base::{Session, Span};
+use chiaro_lower::DebugLevel;
 use chiaro_preprocess::Preprocessor;
 
 use crate::include::Adapter;
-use crate::{Diagnostic, Environment, Includer, Options, Severity, Source};
+use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source};
 
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
     NoSource = "no-source", "A compile needs at least one source.", "";
+    Unwritable = "unwritable-module", "A module must be well formed, and use only what its version of SPIR-V has.", "";
 }
 
 /// What a run made, and what it had to say.
@@ -85,7 +87,29 @@ fn front_end(
     session.diagnostics.failure().is_none().then_some(tree)
 }
 
-fn back_end(session: &mut Session, _: &chiaro_hir::Module, _: chiaro_spirv::Target, _: &Options) -> Option<Vec<u32>> {
-    session.error(Code::NoSource, Span::NONE, "this build cannot generate SPIR-V").emit();
-    None
+fn back_end(
+    session: &mut Session,
+    tree: &chiaro_hir::Module,
+    target: chiaro_spirv::Target,
+    options: &Options,
+) -> Option<Vec<u32>> {
+    let debug = match options.debug_info {
+        DebugInfo::None => DebugLevel::Stripped,
+        DebugInfo::Names => DebugLevel::Names,
+        DebugInfo::Lines => DebugLevel::Lines,
+        DebugInfo::WithoutSource => DebugLevel::Full { embed_source: false },
+        DebugInfo::Full => DebugLevel::Full { embed_source: true },
+    };
+    let remove_unused = options.optimization != Optimization::None;
+    let lowering = chiaro_lower::Options {
+        target,
+        debug,
+        remove_unused,
+        invert_y: options.invert_y,
+        nan_clamp: options.nan_clamp,
+    };
+    let module = chiaro_lower::lower(tree, session, &lowering).ok()?;
+    let verified = if cfg!(debug_assertions) { chiaro_ir::verify(&module) } else { Ok(()) };
+    let words = verified.and_then(|()| chiaro_ir::write(&module));
+    words.map_err(|error| session.error(Code::Unwritable, Span::NONE, error.to_string()).emit()).ok()
 }

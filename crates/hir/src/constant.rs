@@ -24,8 +24,7 @@ pub enum ConstantKind {
     Null,
     /// A scalar that the pipeline may replace. One without an id never is, but counts as specialised all the same.
     Specializable { id: Option<u32>, default: u64 },
-    /// `OpSpecConstantOp` on the parts. The literals of `OpVectorShuffle` and `OpCompositeExtract` are stored as
-    /// further parts, of type `uint`.
+    /// `OpSpecConstantOp` on the parts, which are scalars, as is the result.
     Operation(Op),
 }
 

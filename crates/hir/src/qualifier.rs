@@ -33,7 +33,7 @@ pub enum Packing {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u64 {
         const SMOOTH = 1 << 0;
         const FLAT = 1 << 1;

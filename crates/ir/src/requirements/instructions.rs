@@ -37,10 +37,10 @@ impl Analysis<'_> {
                 self.texel_access(id, 2, Capability::StorageImageReadWithoutFormat)?
             }
             Op::ImageWrite => self.texel_access(id, 3, Capability::StorageImageWriteWithoutFormat)?,
-            Op::ImageGather | Op::ImageSparseGather => {
-                if ImageOperands(module.literal_at(id, 3)?).intersects(ImageOperands::Bias | ImageOperands::Lod) {
-                    self.need(Capability::ImageGatherBiasLodAMD);
-                }
+            Op::ImageGather | Op::ImageSparseGather
+                if ImageOperands(module.literal_at(id, 3)?).intersects(ImageOperands::Bias | ImageOperands::Lod) =>
+            {
+                self.need(Capability::ImageGatherBiasLodAMD);
             }
             Op::Dot if self.encoding(module[id].ty?)? == FPEncoding::BFloat16KHR => {
                 self.need(Capability::BFloat16DotProductKHR);

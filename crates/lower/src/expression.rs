@@ -1,0 +1,448 @@
+//! Expressions, evaluated from left to right by a stack machine, since one may be a million nodes deep.
+
+use chiaro_hir::{
+    Argument, ArrayLength, BinaryOp, Expression, ExpressionId, ExpressionKind as Kind, Flags, LogicalOp, Passing,
+    Precision, Storage, Type, TypeId,
+};
+use chiaro_ir::{Id, Operand};
+use chiaro_spirv::{Decoration, Op, SelectionControl, Version};
+
+use crate::Code;
+use crate::access::{Place, Pointer};
+use crate::flow::Selection;
+use crate::lowerer::{Ids, Lowerer};
+
+#[derive(Default)]
+pub(crate) struct Work {
+    tasks: Vec<Task>,
+    values: Vec<Id>,
+    places: Vec<Place>,
+}
+
+/// The variables of a chain of `?:` whose links stand side by side.
+#[derive(Clone, Copy)]
+struct Chain {
+    pending: Id,
+    result: Option<Id>,
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    /// Pushes the expression's value.
+    Value(ExpressionId),
+    /// Pushes the expression as a place.
+    Place(ExpressionId),
+    /// Turns the operands on the stacks into the expression's value.
+    Finish(ExpressionId),
+    /// Turns the place of the expression's base into its own.
+    Step(ExpressionId),
+    Read(ExpressionId),
+    ValueToPlace(TypeId),
+    DropValue,
+    DropPlace,
+    /// Pushes the temporary for the argument whose place is on top.
+    CopyIn(Argument),
+    /// The condition, or the left operand, is on top: branches on it.
+    Branch(ExpressionId),
+    /// The first arm's value is on top: starts the second.
+    Otherwise(ExpressionId, Selection),
+    /// Ends a selection. The value below the top one comes from the given block.
+    Join(ExpressionId, Selection, Id),
+    /// Starts the rest of a flattened chain.
+    Link(ExpressionId, Chain),
+    /// The link's condition is on top.
+    Accept(ExpressionId, Chain),
+    /// Stores the value on top as the chain's result.
+    Yield(Chain),
+    End(Selection),
+    Collect(ExpressionId, Chain),
+}
+
+impl Lowerer<'_> {
+    pub fn value(&mut self, expression: ExpressionId) -> Id {
+        self.plan([Task::Value(expression)]);
+        self.run_tasks();
+        self.pop_value()
+    }
+
+    /// Evaluates `expression` for its effects.
+    pub fn evaluate(&mut self, expression: ExpressionId) {
+        self.plan(self.effects(expression));
+        self.run_tasks();
+    }
+
+    fn effects(&self, expression: ExpressionId) -> [Task; 2] {
+        if is_access(self.hir[expression].kind) {
+            [Task::Place(expression), Task::DropPlace]
+        } else {
+            [Task::Value(expression), Task::DropValue]
+        }
+    }
+
+    /// Has `tasks` run next, in their order.
+    #[inline]
+    fn plan<const COUNT: usize>(&mut self, tasks: [Task; COUNT]) {
+        self.work.tasks.extend(tasks.into_iter().rev());
+    }
+
+    pub fn pop_value(&mut self) -> Id {
+        self.work.values.pop().unwrap_or(self.void)
+    }
+
+    pub fn pop_place(&mut self) -> Place {
+        self.work.places.pop().unwrap_or(Place::Value(self.void, TypeId::VOID))
+    }
+
+    pub fn pop_pointer(&mut self) -> Pointer {
+        let place = self.pop_place();
+        self.in_memory(place)
+    }
+
+    #[inline(never)]
+    fn run_tasks(&mut self) {
+        while let Some(task) = self.work.tasks.pop() {
+            if self.failure.is_some() {
+                return self.work.tasks.clear();
+            }
+            match task {
+                Task::Value(id) => self.plan_value(id),
+                Task::Place(id) => self.plan_place(id),
+                Task::Finish(id) => self.produce(id, Self::finish),
+                Task::Read(id) => self.produce(id, |this, _| {
+                    let place = this.pop_place();
+                    this.value_at(place)
+                }),
+                Task::Step(id) => self.step(id),
+                Task::ValueToPlace(ty) => {
+                    let value = self.pop_value();
+                    self.work.places.push(Place::Value(value, ty));
+                }
+                Task::DropValue => drop(self.pop_value()),
+                Task::DropPlace => drop(self.pop_place()),
+                Task::CopyIn(argument) => {
+                    let mut pointer = self.pop_pointer();
+                    let temporary = self.copy_in(argument, &mut pointer);
+                    self.work.values.push(temporary);
+                    self.work.places.push(Place::Memory(pointer));
+                }
+                _ => self.control_task(task),
+            }
+        }
+    }
+
+    /// Pushes the value that `make` gives the expression, with the expression's place in the source and precision.
+    #[inline]
+    fn produce(&mut self, id: ExpressionId, make: impl FnOnce(&mut Self, &Expression) -> Id) {
+        let (expression, first_new) = (&self.hir[id], self.ir.next_id());
+        self.span = expression.span;
+        let value = make(self, expression);
+        if expression.precision.is_relaxed()
+            && value >= first_new
+            && self.body.instructions.iter().rev().take_while(|&&id| id >= value).any(|&id| id == value)
+        {
+            let is_precise =
+                matches!(expression.kind, Kind::Assign { value, .. } if self.hir[value].precision == Precision::High);
+            if !is_precise && self.can_relax(expression.ty) {
+                self.mark(value, None, Decoration::RelaxedPrecision, &[]);
+            }
+        }
+        self.work.values.push(value);
+    }
+
+    fn plan_value(&mut self, id: ExpressionId) {
+        let (hir, finish) = (self.hir, Task::Finish(id));
+        match hir[id].kind {
+            Kind::Error | Kind::Constant(_) | Kind::Function(_) | Kind::String(_) => self.produce(id, Self::finish),
+            Kind::Variable(_)
+            | Kind::Member { .. }
+            | Kind::Index { .. }
+            | Kind::Swizzle { .. }
+            | Kind::Dereference(_)
+            | Kind::NonUniform(_) => {
+                self.plan([Task::Read(id)]);
+                self.plan_place(id);
+            }
+            Kind::Length(operand) => self.plan([Task::Place(operand), finish]),
+            Kind::Unary { operand, .. } | Kind::Convert(operand) => self.plan([Task::Value(operand), finish]),
+            Kind::Binary { left, right, .. } => self.plan([Task::Value(left), Task::Value(right), finish]),
+            Kind::Logical { left, right, .. } if self.is_trivial(right, true) => {
+                self.plan([Task::Value(left), Task::Value(right), finish])
+            }
+            Kind::Conditional { condition, accept, reject } if self.can_select(id, accept, reject) => {
+                self.plan([Task::Value(condition), Task::Value(accept), Task::Value(reject), finish]);
+            }
+            Kind::Conditional { reject, .. }
+                if self.is_too_deep_for_chains() && matches!(hir[reject].kind, Kind::Conditional { .. }) =>
+            {
+                let ty = Some(self.ty(hir[id].ty)).filter(|&ty| ty != self.void);
+                let chain = Chain {
+                    pending: self.pending_flag(),
+                    result: ty.map(|ty| self.local_variable(ty, Flags::empty())),
+                };
+                self.plan([Task::Link(id, chain), Task::Collect(id, chain)]);
+            }
+            Kind::Logical { left: first, .. } | Kind::Conditional { condition: first, .. } => {
+                self.plan([Task::Value(first), Task::Branch(id)])
+            }
+            Kind::Comma { left, right } => {
+                self.plan([Task::Value(right)]);
+                self.plan(self.effects(left));
+            }
+            Kind::Assign { target, value, .. } => self.plan([Task::Place(target), Task::Value(value), finish]),
+            Kind::Increment { target, .. } => self.plan([Task::Place(target), finish]),
+            Kind::Construct { arguments, .. } => {
+                self.plan([finish]);
+                self.work.tasks.extend(hir.expression_lists[arguments].iter().rev().copied().map(Task::Value));
+            }
+            Kind::Call { arguments, .. } | Kind::Builtin { arguments, .. } => {
+                self.plan([finish]);
+                for &argument in hir.arguments[arguments].iter().rev() {
+                    match argument.passing {
+                        Passing::In if !self.arrives_as_place(argument) => self.plan([Task::Value(argument.value)]),
+                        Passing::In | Passing::Reference => self.plan([Task::Place(argument.value)]),
+                        Passing::Out | Passing::InOut => {
+                            self.plan([Task::Place(argument.value), Task::CopyIn(argument)])
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn plan_place(&mut self, id: ExpressionId) {
+        match self.hir[id].kind {
+            Kind::Variable(variable) => {
+                self.span = self.hir[id].span;
+                let place = self.variable(variable);
+                self.work.places.push(place);
+            }
+            Kind::Member { base, .. } | Kind::Swizzle { base, .. } | Kind::NonUniform(base) => {
+                self.plan([Task::Place(base), Task::Step(id)])
+            }
+            Kind::Index { base, index } => self.plan([Task::Place(base), Task::Value(index), Task::Step(id)]),
+            Kind::Dereference(reference) => self.plan([Task::Value(reference), Task::Step(id)]),
+            _ => self.plan([Task::Value(id), Task::ValueToPlace(self.hir[id].ty)]),
+        }
+    }
+
+    fn step(&mut self, id: ExpressionId) {
+        let expression = &self.hir[id];
+        self.span = expression.span;
+        let mut place = if let Kind::Dereference(_) = expression.kind {
+            let reference = self.pop_value();
+            self.dereference(reference, expression.ty)
+        } else {
+            self.pop_place()
+        };
+        match (expression.kind, &mut place) {
+            (Kind::Member { index, .. }, place) => self.part(place, index),
+            (Kind::Swizzle { swizzle, .. }, place) => self.swizzle(place, swizzle),
+            (Kind::Index { index, .. }, place) => {
+                let value = self.pop_value();
+                self.element(place, value, self.hir[index].ty);
+            }
+            (Kind::NonUniform(_), Place::Memory(pointer)) => pointer.memory.flags |= Flags::NON_UNIFORM,
+            (Kind::NonUniform(_), Place::Value(value, _)) => {
+                // The operand may have other, uniform uses. A sampled image has none, and cannot be copied.
+                if self.ir[*value].op != Op::SampledImage {
+                    *value = self.compute(Op::CopyObject, self.type_of(*value), &[*value]);
+                }
+                self.mark_non_uniform(*value);
+            }
+            _ => {}
+        }
+        self.work.places.push(place);
+    }
+
+    fn finish(&mut self, expression: &Expression) -> Id {
+        let (hir, ty) = (self.hir, expression.ty);
+        match expression.kind {
+            Kind::Constant(constant) => self.constant(constant),
+            Kind::Function(function) => self.function(function, Default::default()),
+            Kind::String(text) => self.ir.string(&self.session.symbols[text]),
+            Kind::Length(_) => self.length(ty),
+            Kind::Unary { op, .. } => {
+                let operand = self.pop_value();
+                self.unary(op, operand, ty)
+            }
+            Kind::Convert(operand) => {
+                let value = self.pop_value();
+                self.convert(value, hir[operand].ty, ty)
+            }
+            Kind::Binary { op, left, right } => {
+                let (second, first) = (self.pop_value(), self.pop_value());
+                self.binary(op, (first, hir[left].ty), (second, hir[right].ty), ty)
+            }
+            Kind::Logical { op, .. } => {
+                let (right, left) = (self.pop_value(), self.pop_value());
+                self.compute(
+                    if op == LogicalOp::And { Op::LogicalAnd } else { Op::LogicalOr },
+                    self.type_of(left),
+                    &[left, right],
+                )
+            }
+            Kind::Conditional { .. } => {
+                let (reject, accept, mut condition) = (self.pop_value(), self.pop_value(), self.pop_value());
+                if let Some(numeric) = ty.as_numeric().filter(|_| !self.is_since(Version::V1_4)) {
+                    condition = self.splat(condition, TypeId::numeric(chiaro_hir::Scalar::Bool, numeric.shape));
+                }
+                self.compute(Op::Select, self.type_of(accept), &[condition, accept, reject])
+            }
+            Kind::Assign { op, value, .. } => {
+                let operand = (self.pop_value(), hir[value].ty);
+                self.assign(op, operand).1
+            }
+            Kind::Increment { op, postfix, .. } => {
+                let one_type = hir.types.component(ty).map_or(ty, TypeId::scalar);
+                let one = self.one_or_zero(one_type, true);
+                let (old, new) = self.assign(Some(op), (one, one_type));
+                if postfix { old } else { new }
+            }
+            Kind::Construct { constructor, arguments } => {
+                let first = self.work.values.len() - arguments.len();
+                let values: Ids = self.work.values.drain(first..).collect();
+                self.construct(constructor, &values, &hir.expression_lists[arguments], ty)
+            }
+            Kind::Call { function, arguments } => self.call(function, &hir.arguments[arguments]),
+            Kind::Builtin { recipe, arguments } => self.builtin(&hir[recipe], &hir.arguments[arguments]),
+            _ => {
+                self.fail(Code::NoSpirvForm, "this expression has no value");
+                self.void
+            }
+        }
+    }
+
+    /// Stores to the place on top. Returns the value before, if `op` needed it, and the value after.
+    fn assign(&mut self, op: Option<BinaryOp>, operand: (Id, TypeId)) -> (Id, Id) {
+        let mut pointer = self.pop_pointer();
+        let (old, new) = op.map_or((self.void, operand.0), |op| {
+            let (old, ty) = (self.read(&mut pointer), self.type_at(&pointer));
+            (old, self.binary(op, (old, ty), operand, ty))
+        });
+        self.write(&mut pointer, new);
+        (old, new)
+    }
+
+    /// The length of the place on top, as a `result`.
+    fn length(&mut self, result: TypeId) -> Id {
+        let place = self.pop_place();
+        let ty = match &place {
+            Place::Value(_, ty) => *ty,
+            Place::Memory(pointer) => pointer.memory.ty,
+        };
+        let is_wide = result.as_scalar().is_some_and(|scalar| scalar.bits() == 64);
+        let mut count_type = TypeId::UINT;
+        let count = match (self.hir.types.get(ty), place) {
+            (Type::CooperativeMatrix(_), _) => {
+                let (uint, matrix) = (self.ty(count_type), self.ty(ty));
+                self.compute(Op::CooperativeMatrixLengthKHR, uint, &[matrix])
+            }
+            (Type::Array { length: ArrayLength::Fixed(length), .. }, _) => self.ir.uint(length),
+            (Type::Array { length: ArrayLength::Specialized(length), .. }, _) => {
+                count_type = self.hir.constants[length].ty;
+                self.constant(length)
+            }
+            (_, Place::Memory(array)) if let Some((mut block, member)) = self.enclosing_struct(&array) => {
+                if is_wide {
+                    count_type = TypeId::scalar(chiaro_hir::Scalar::U64);
+                }
+                let (unsigned, block) = (self.ty(count_type), self.address(&mut block));
+                self.emit(Op::ArrayLength, Some(unsigned), &[block.into(), Operand::Literal(member)])
+            }
+            _ => {
+                self.fail(Code::NoSpirvForm, "the length of this array is not known, even at run time");
+                return self.void;
+            }
+        };
+        self.convert(count, count_type, result)
+    }
+
+    /// Whether evaluating `id` is so cheap and harmless that a branch around it is not worth having.
+    fn is_trivial(&self, id: ExpressionId, may_compare: bool) -> bool {
+        use BinaryOp::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+        match self.hir[id].kind {
+            _ if self.hir[id].ty.as_numeric().is_none_or(|numeric| numeric.shape.is_matrix()) => false,
+            Kind::Constant(_) => true,
+            Kind::Variable(variable) => matches!(self.hir[variable].storage, Storage::Local | Storage::Parameter(_)),
+            Kind::Binary { op: Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual, left, right } => {
+                may_compare && self.is_trivial(left, false) && self.is_trivial(right, false)
+            }
+            _ => false,
+        }
+    }
+
+    fn can_select(&self, id: ExpressionId, accept: ExpressionId, reject: ExpressionId) -> bool {
+        self.hir[id].ty.as_numeric().is_some() && self.is_trivial(accept, false) && self.is_trivial(reject, false)
+    }
+
+    /// The tasks of `&&`, `||` and `?:`.
+    fn control_task(&mut self, task: Task) {
+        let (hir, none) = (self.hir, SelectionControl::None);
+        match task {
+            Task::Branch(id) => {
+                let condition = self.pop_value();
+                self.span = hir[id].span;
+                if let Kind::Logical { op, right, .. } = hir[id].kind {
+                    let selection = self.begin_selection(condition, op == LogicalOp::And, false, none);
+                    self.work.values.push(condition);
+                    self.plan([Task::Value(right), Task::Join(id, selection, selection.header)]);
+                } else if let Kind::Conditional { accept, reject, .. } = hir[id].kind {
+                    let selection = self.begin_selection(condition, true, true, none);
+                    self.plan([Task::Value(accept), Task::Otherwise(id, selection), Task::Value(reject)]);
+                }
+            }
+            Task::Otherwise(id, selection) => {
+                let first_arm = self.current_label();
+                self.begin_otherwise(selection);
+                // The join follows the second arm, which is the next task.
+                self.work.tasks.insert(self.work.tasks.len() - 1, Task::Join(id, selection, first_arm));
+            }
+            Task::Join(id, selection, first_arm) => {
+                let (second_arm, second, first) = (self.current_label(), self.pop_value(), self.pop_value());
+                self.end_selection(selection);
+                self.produce(id, |this, expression| match this.ty(expression.ty) {
+                    void if void == this.void => void,
+                    ty => this.compute(Op::Phi, ty, &[first, first_arm, second, second_arm]),
+                });
+            }
+            Task::Link(id, chain) => {
+                let guard = Task::End(self.begin_if_pending(chain.pending));
+                match hir[id].kind {
+                    Kind::Conditional { condition, reject, .. } => {
+                        self.plan([Task::Value(condition), Task::Accept(id, chain), guard, Task::Link(reject, chain)])
+                    }
+                    _ => self.plan([Task::Value(id), Task::Yield(chain), guard]),
+                }
+            }
+            Task::Accept(id, chain) => {
+                let Kind::Conditional { condition, accept, .. } = hir[id].kind else { return };
+                self.span = hir[condition].span;
+                let condition = self.pop_value();
+                let link = self.begin_link(chain.pending, condition, none);
+                self.plan([Task::Value(accept), Task::Yield(chain), Task::End(link)]);
+            }
+            Task::Yield(chain) => {
+                let value = self.pop_value();
+                chain.result.into_iter().for_each(|result| self.store(result, value));
+            }
+            Task::End(selection) => self.end_selection(selection),
+            Task::Collect(id, chain) => self.produce(id, |this, expression| {
+                let ty = this.ty(expression.ty);
+                chain.result.map_or(ty, |result| this.compute(Op::Load, ty, &[result]))
+            }),
+            _ => {}
+        }
+    }
+}
+
+fn is_access(kind: Kind) -> bool {
+    matches!(
+        kind,
+        Kind::Variable(_)
+            | Kind::Member { .. }
+            | Kind::Index { .. }
+            | Kind::Swizzle { .. }
+            | Kind::Dereference(_)
+            | Kind::NonUniform(_)
+    )
+}

@@ -33,6 +33,7 @@ A FILE that ends in .conf sets limits, and @FILE holds more arguments.
   -e NAME, --source-entrypoint NAME           the entry point's name in the module, and in the source
   -g, -gV, -gVS, -g0, -O, -Os, -Od            debug information and optimisation
   -R, --aml, --amb, --shift-KIND-binding ...  relaxed rules, locations and bindings
+  --invert-y, --nan-clamp
   --quiet, -s, -w, --error-column, --absolute-path
   -c, --version, -dumpversion, --help
 ";
@@ -40,7 +41,7 @@ A FILE that ends in .conf sets limits, and @FILE holds more arguments.
 /// glslang's flags that would change the result, and that chiaro does not have.
 const UNSUPPORTED: &str = "-D -i -q -r --relaxed-errors -fhlsl_functionality1 --auto-sampled-textures \
     --bindings-per-resource-type --discard-is-terminate --dump-builtin-symbols --flatten-uniform-array \
-    --flatten-uniform-arrays --fua --invert-y --iy --keep-uncalled --ku --lto --nan-clamp --no-link \
+    --flatten-uniform-arrays --fua --keep-uncalled --ku --lto --no-link \
     --no-storage-format --nsf --relax-set-binding-limits --resource-set-binding --resource-set-bindings --rsb \
     --set-atomic-counter-block --sacb --set-block-backing --set-default-uniform-block --sdub --shift-as-binding \
     --shift-as-bindings --sab --shift-combined-sampler-binding --shift-combined-sampler-bindings --scsb \
@@ -142,6 +143,8 @@ impl Invocation {
             "-O" => options.optimization = Optimization::Speed,
             "-Os" => options.optimization = Optimization::Size,
             "-Od" => options.optimization = Optimization::None,
+            "--invert-y" | "--iy" => options.invert_y = true,
+            "--nan-clamp" => options.nan_clamp = true,
             "-R" => options.relaxed_vulkan = true,
             "--aml" | "--auto-map-locations" => options.automatic_locations = true,
             "--amb" | "--auto-map-binding" | "--auto-map-bindings" => options.automatic_bindings = true,

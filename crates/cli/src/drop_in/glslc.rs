@@ -28,19 +28,13 @@ A FILE of - is standard input, and @FILE holds more arguments.
   -DNAME[=VALUE], -I FOLDER               macros and includes
   -g, -gVS, -O, -Os, -O0                  lines or full debug information; optimisation
   -fauto-bind-uniforms, -fauto-map-locations, -fKIND-binding-base [STAGE] AMOUNT
+  -finvert-y, -fnan-clamp
   -flimit=SETTINGS, -flimit-file FILE, --show-limits
   -w, -Werror, --version, --help
 ";
 
 /// glslc's flags that would change the result, and that chiaro does not have.
-const UNSUPPORTED: &[&str] = &[
-    "-fauto-combined-image-sampler",
-    "-fhlsl",
-    "-finvert-y",
-    "-fnan-clamp",
-    "-fresource-set-binding",
-    "-fmax-id-bound",
-];
+const UNSUPPORTED: &[&str] = &["-fauto-combined-image-sampler", "-fhlsl", "-fresource-set-binding", "-fmax-id-bound"];
 
 /// How far to go. Of several flags, the one that stops soonest wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,6 +118,8 @@ impl Invocation {
             "-S" => self.goal = self.goal.max(Goal::Listing),
             "-E" => self.goal = self.goal.max(Goal::Preprocessed),
             "-M" | "-MM" => self.goal = Goal::Dependencies,
+            "-finvert-y" => options.invert_y = true,
+            "-fnan-clamp" => options.nan_clamp = true,
             "-MD" => self.writes_depfile = true,
             "-mfmt=" => {
                 self.format = match value {

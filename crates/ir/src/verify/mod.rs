@@ -4,6 +4,8 @@
 
 mod debug;
 mod flow;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use chiaro_base::IdMap;

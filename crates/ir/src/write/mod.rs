@@ -2,6 +2,8 @@
 
 mod describe;
 mod lines;
+#[cfg(test)]
+mod tests;
 
 use chiaro_spirv::{AddressingModel, Capability, MAGIC, Op};
 

@@ -169,6 +169,7 @@ extensions! {
     EXT_shadow_samplers NEVER, 0;
     EXT_shared_memory_block 0, NEVER;
     EXT_spirv_intrinsics 0, NEVER;
+    EXT_split_barrier 0, NEVER;
     EXT_subgroup_uniform_control_flow 140, 310;
     EXT_terminate_invocation 0, 0;
     EXT_tessellation_point_size NEVER, 0;

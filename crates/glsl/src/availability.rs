@@ -89,6 +89,11 @@ impl Language {
         self.stage.is_in(availability.stages) && self.serves(availability.api) && !self.has_removed(availability)
     }
 
+    /// Whether it comes from an extension that is set to `warn`.
+    pub fn warns_of(&self, availability: &Availability) -> bool {
+        self.warned.intersects(&availability.extensions) && !self.is_core(availability)
+    }
+
     pub fn is_core(&self, availability: &Availability) -> bool {
         self.at_least(availability.desktop, availability.es)
     }
@@ -149,7 +154,7 @@ impl Checker<'_> {
         let available = self.language.has(availability);
         if !available {
             self.report_unavailable(availability, span, &feature.to_string());
-        } else if self.language.warned.intersects(&availability.extensions) && !self.language.is_core(availability) {
+        } else if self.language.warns_of(availability) {
             self.warning(Code::ExtensionUsed, span, format!("{feature} comes from an extension that is set to `warn`"));
         }
         available

@@ -4,19 +4,105 @@
 //! own. A method that finds a fault reports it and returns something of [`TypeId::ERROR`], about which nobody else
 //! complains.
 
-use chiaro_base::{Reported, Session, Span, Symbol};
-use chiaro_hir::{ConstantId, Expression, ExpressionId, ExpressionKind, Module, Precision, TypeId};
+use chiaro_base::{IdMap, Reported, Session, Span, Symbol};
+use chiaro_hir::layout::Layouts;
+use chiaro_hir::{
+    ConstantId, Expression, ExpressionId, ExpressionKind, Flags, FunctionId, Module, Precision, TypeId, VariableId,
+};
+use rustc_hash::FxHashMap;
 
 use crate::Options;
+use crate::array::OpenArrays;
+use crate::binding::Counters;
+use crate::block::Defaults;
+use crate::builtin::{Builtin, Overload};
+use crate::builtin_variable::BuiltinVariables;
 use crate::code::Code;
+use crate::feedback::Feedback;
+use crate::function::{Body, Functions};
 use crate::language::Language;
+use crate::link::Earlier;
+use crate::location::Locations;
 use crate::resource_limits::Limit;
+use crate::scope::Scopes;
+use crate::stage_layout::StageLayout;
 
 pub(crate) struct Checker<'a> {
     pub session: &'a mut Session,
     pub options: &'a Options,
     pub language: Language,
     pub module: &'a mut Module,
+
+    // What each source starts afresh.
+    pub source_index: usize,
+    pub earlier: Earlier,
+    pub scopes: Scopes,
+    pub defaults: Defaults,
+    pub body: Option<Body>,
+
+    // What the sources of a stage share.
+    pub functions: Functions,
+    /// The functions that the initialisers of globals call.
+    pub initializer_callees: Vec<(FunctionId, Span)>,
+    pub builtin_variables: BuiltinVariables,
+    pub first_uses: IdMap<VariableId, Option<Span>>,
+    pub open_arrays: OpenArrays,
+    pub stage_layout: StageLayout,
+    pub locations: Locations,
+    pub counters: Counters,
+    pub feedback: Feedback,
+    pub constant_ids: FxHashMap<u32, Span>,
+    /// Every flag that has been written, so that a rule about a rare one costs other shaders nothing.
+    pub flags_in_use: Flags,
+
+    // Caches.
+    pub layouts: Layouts,
+    pub builtins: IdMap<Symbol, Option<Option<Builtin>>>,
+    pub overload_scratch: Vec<Overload>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(session: &'a mut Session, options: &'a Options, module: &'a mut Module) -> Self {
+        Self {
+            session,
+            options,
+            language: Language::new(options),
+            module,
+            source_index: 0,
+            earlier: Default::default(),
+            scopes: Default::default(),
+            defaults: Default::default(),
+            body: Default::default(),
+            functions: Default::default(),
+            initializer_callees: Default::default(),
+            builtin_variables: Default::default(),
+            first_uses: Default::default(),
+            open_arrays: Default::default(),
+            stage_layout: Default::default(),
+            locations: Default::default(),
+            counters: Default::default(),
+            feedback: Default::default(),
+            constant_ids: Default::default(),
+            flags_in_use: Default::default(),
+            layouts: Default::default(),
+            builtins: Default::default(),
+            overload_scratch: Default::default(),
+        }
+    }
+
+    pub fn start_source(&mut self, index: usize) {
+        let module = &*self.module;
+        self.source_index = index;
+        self.earlier = Earlier {
+            variables: module.variables.len(),
+            globals: module.globals.len(),
+            structs: module.types.structs.len(),
+        };
+        (self.language, self.scopes, self.defaults, self.body) =
+            (Language::new(self.options), Scopes::default(), Defaults::default(), None);
+        self.functions.start_source();
+        self.builtin_variables.start_source();
+    }
 }
 
 impl Checker<'_> {

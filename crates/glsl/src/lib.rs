@@ -1,30 +1,56 @@
 //! Internal to chiaro: GLSL and ESSL to the typed tree, with all of the language's rules.
 //!
 //! A source is parsed and checked in one pass. The grammar lives in `parse`; the rules in a module for each topic.
-#![allow(dead_code)]
 
+mod access;
+mod array;
+mod attribute;
 mod availability;
+mod binding;
+mod block;
 mod builtin;
+mod builtin_variable;
 mod call;
+mod call_graph;
 mod checker;
 mod code;
+mod constructor;
 mod conversion;
 mod extension;
+mod feedback;
+mod function;
+mod initializer;
+mod interface;
+mod intrinsic;
+mod keyword;
 mod language;
+mod layout_qualifier;
+mod link;
+mod literal;
+mod location;
 mod opaque_type;
+mod operator;
 mod options;
 mod overload;
+mod parse;
 mod place;
 mod precision;
+mod qualifier;
 mod resource_limits;
+mod scope;
 mod stage;
+mod stage_layout;
+mod statement;
+mod structure;
 mod type_name;
+mod type_parameter;
+mod variable;
 
 use std::sync::Arc;
 
 use chiaro_base::{Session, Source};
 use chiaro_hir::Module;
-use chiaro_preprocess::{Dialect, Includer};
+use chiaro_preprocess::{Dialect, Includer, Preprocessor};
 
 pub use code::RULES;
 pub use extension::Extension;
@@ -35,12 +61,24 @@ pub use stage::Stage;
 
 /// Checks the `sources` of one stage, and merges them. The module is whole only if `session` has no errors.
 pub fn compile(
-    _session: &mut Session,
-    _sources: &[Arc<Source>],
-    _options: &Options,
-    _includer: &mut dyn Includer,
+    session: &mut Session,
+    sources: &[Arc<Source>],
+    options: &Options,
+    includer: &mut dyn Includer,
 ) -> Module {
-    Module::default()
+    let mut module = Module::default();
+    let mut checker = checker::Checker::new(session, options, &mut module);
+    let mut is_whole = true;
+    for (index, source) in sources.iter().enumerate() {
+        checker.start_source(index);
+        let preprocessor = Preprocessor::new(checker.session, source.clone(), &options.prelude, includer);
+        is_whole &= parse::Parser::new(&mut checker, preprocessor).translation_unit();
+        checker.finish_source();
+    }
+    if is_whole {
+        checker.link();
+    }
+    module
 }
 
 /// What the preprocessor needs to know to run alone.

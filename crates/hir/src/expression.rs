@@ -90,7 +90,7 @@ pub enum ExpressionKind {
         target: ExpressionId,
         postfix: bool,
     },
-    /// To another scalar type in the same shape; between cooperative matrices, whose use may change too; or between
+    /// To another scalar type in the same shape, or to the same type, which only reads a place; between cooperative matrices, whose use may change too; or between
     /// references, `U64` and vectors of two `U32`.
     Convert(ExpressionId),
     Construct {

@@ -53,6 +53,8 @@ pub struct Options {
     pub nan_clamp: bool,
     /// Makes every warning an error.
     pub deny_warnings: bool,
+    /// Checks the module's form before writing it, at some cost in time. A debug build always does.
+    pub verify: bool,
 }
 
 /// What a module says of its source. The executable code is the same with each.

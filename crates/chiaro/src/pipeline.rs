@@ -12,7 +12,8 @@ use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options,
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
     NoSource = "no-source", "A compile needs at least one source.", "";
-    Unwritable = "unwritable-module", "A module must be well formed, and use only what its version of SPIR-V has.", "";
+    Unwritable = "unwritable-module", "A module must fit SPIR-V's limits, and use only what its version has.", "";
+    Internal = "internal-error", "chiaro made a malformed module. The fault is in chiaro, not in the shader.", "";
 }
 
 /// What a run made, and what it had to say.
@@ -109,7 +110,12 @@ fn back_end(
         nan_clamp: options.nan_clamp,
     };
     let module = chiaro_lower::lower(tree, session, &lowering).ok()?;
-    let verified = if cfg!(debug_assertions) { chiaro_ir::verify(&module) } else { Ok(()) };
-    let words = verified.and_then(|()| chiaro_ir::write(&module));
+    if (options.verify || cfg!(debug_assertions))
+        && let Err(error) = chiaro_ir::verify(&module)
+    {
+        session.error(Code::Internal, Span::NONE, format!("internal compiler error: {error}")).emit();
+        return None;
+    }
+    let words = chiaro_ir::write(&module);
     words.map_err(|error| session.error(Code::Unwritable, Span::NONE, error.to_string()).emit()).ok()
 }

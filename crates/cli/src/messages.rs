@@ -41,8 +41,16 @@ impl Format {
 
     /// Reports a failure that is no fault of a shader's text, such as a file that cannot be read.
     pub fn report_failure(self, message: &str) {
-        let object = || json!({ "severity": "error", "code": "io", "message": message, "labels": [], "input": null, "location": null, "help": null });
-        if !matches!(self, Self::Json) || files::print(format!("{}\n", object())).is_err() {
+        let object = json!({
+            "input": null,
+            "severity": "error",
+            "code": "io",
+            "message": message,
+            "location": null,
+            "labels": [],
+            "help": null,
+        });
+        if !matches!(self, Self::Json) || files::print(format!("{object}\n")).is_err() {
             files::complain(&format!("error: {message}\n"));
         }
     }

@@ -158,7 +158,8 @@ impl Invocation {
             "--error-column" => self.shows_columns = true,
             "--absolute-path" => self.shows_absolute_paths = true,
             // Every error is reported anyway, and the rest concern how glslang runs rather than what it writes.
-            "-C" | "-t" | "-m" | "--enhanced-msgs" | "--spirv-val" => {}
+            "-C" | "-t" | "-m" | "--enhanced-msgs" => {}
+            "--spirv-val" => options.verify = true,
             "-c" => self.answer = Some(chiaro::Limits::default().to_string()),
             "-h" | "--help" => self.answer = Some(HELP.into()),
             "-dumpversion" | "-dumpfullversion" => self.answer = Some(format!("{PEER_VERSION}\n")),

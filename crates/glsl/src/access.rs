@@ -22,6 +22,11 @@ const DYNAMIC_RESOURCE_INDEX: Availability =
 const SWIZZLE_SETS: [&str; 3] = ["xyzw", "rgba", "stpq"];
 
 impl Checker<'_> {
+    /// An array whose length is a specialisation constant itself must be valid with that constant's default.
+    fn is_past_default(&self, index: i128, length: chiaro_hir::ConstantId) -> bool {
+        matches!(self.module.constants[length].kind, chiaro_hir::ConstantKind::Specializable { default, .. } if index >= default.into())
+    }
+
     /// `base.name`
     pub fn field(&mut self, mut base: ExpressionId, name: Symbol, name_span: Span) -> ExpressionId {
         let span = self.span_of(base).to(name_span);
@@ -121,6 +126,9 @@ impl Checker<'_> {
                 format!("an index must be an integer, but this is `{}`", self.type_name(index_type)),
             );
         }
+        if ty.as_numeric().is_some() {
+            self.require_arithmetic(ty, span, "a vector that is indexed");
+        }
         let length = match self.module.types.get(ty) {
             Type::Array { length, .. } => Some(length),
             Type::Numeric(numeric) => Some(ArrayLength::Fixed(indexed_length(numeric.shape).into())),
@@ -135,6 +143,13 @@ impl Checker<'_> {
                     Code::Index,
                     index_span,
                     format!("the index {value} is past the end of `{}`", self.type_name(ty)),
+                );
+            }
+            (Some(value), Some(ArrayLength::Specialized(length))) if self.is_past_default(value, length) => {
+                return self.reject(
+                    Code::Index,
+                    index_span,
+                    format!("the index {value} is past the end of the array's default length"),
                 );
             }
             (Some(value), Some(ArrayLength::Unsized)) => self.note_constant_index(base, value as u32, index_span),
@@ -172,8 +187,8 @@ impl Checker<'_> {
             (Type::SampledImage(_) | Type::Image(_), _) if self.language.at_least(130, 300) => {
                 (&DYNAMIC_RESOURCE_INDEX, "samplers or images")
             }
-            _ if !self.language.is_es() => return,
             (_, Storage::Global(StorageClass::Uniform)) if is_block => (&DYNAMIC_RESOURCE_INDEX, "uniform blocks"),
+            _ if !self.language.is_es() => return,
             (_, Storage::Global(StorageClass::StorageBuffer)) if is_block => (const { &desktop(0) }, "buffer blocks"),
             (_, Storage::Global(StorageClass::Output))
                 if self.language.stage == Stage::Fragment && self.language.version >= 300 && !is_sample_mask =>

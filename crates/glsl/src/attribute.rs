@@ -52,10 +52,9 @@ fn effect(name: &str) -> Option<(Effect, &'static [Extension])> {
 
 impl Checker<'_> {
     fn attribute_effect(&mut self, attribute: Attribute) -> Option<Effect> {
-        let (effect, extensions) = effect(self.text(attribute.name))
-            .map_or((None, CONTROL_FLOW), |(effect, extensions)| (Some(effect), extensions));
+        let (effect, extensions) = effect(self.text(attribute.name))?;
         self.require(&extension(extensions), attribute.span, "this attribute");
-        effect
+        Some(effect)
     }
 
     /// Attributes are hints, so one that is unknown or misplaced only gives a warning.

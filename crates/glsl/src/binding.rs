@@ -148,12 +148,14 @@ impl Checker<'_> {
             self.module.variables[id].qualifiers.set(Slot::Binding, binding);
         }
         for &id in &self.module.globals {
-            use StorageClass as Class;
-            let variable = &mut self.module.variables[id];
-            if matches!(
-                variable.storage,
-                Storage::Global(Class::Uniform | Class::UniformConstant | Class::StorageBuffer | Class::AtomicCounter)
-            ) {
+            let is_uniform = matches!(
+                self.module[id].storage,
+                Storage::Global(StorageClass::UniformConstant | StorageClass::AtomicCounter)
+            );
+            if self.resource_kind(id).is_some()
+                || is_uniform && (self.options.automatic_bindings || self.options.automatic_locations)
+            {
+                let variable = &mut self.module.variables[id];
                 variable.qualifiers.set(Slot::Set, variable.qualifiers.get(Slot::Set).unwrap_or(0));
             }
         }

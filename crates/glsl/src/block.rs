@@ -78,7 +78,8 @@ impl Checker<'_> {
         }
         let class = self.storage_class(qualification);
         self.allow_flags(written.flags, Flags::MATRIX_ORDER, span, "a default layout");
-        if written.precision != Precision::None || qualification.storage.is_none() && qualification.settings.is_empty()
+        if written.precision != Precision::None
+            || qualification.storage.is_none() != qualification.settings.iter().any(|it| it.stands_alone())
         {
             self.error(
                 Code::Qualifier,
@@ -170,15 +171,11 @@ impl Checker<'_> {
         if class != StorageClass::PhysicalStorageBuffer {
             self.declare_block_name(class, name, span);
             self.declare_instance(&declaration, block, class, qualifiers);
-        } else if let Some(instance) = declaration.instance {
-            // The instance of a reference block is a reference.
-            let reference = self.module.types.intern(Type::Reference(block));
-            let ty = self.array_of(reference, &instance.dimensions, instance.span);
-            self.declare_variable(
-                &Qualification::default(),
-                crate::variable::Declarator { name: instance.name, span: instance.span, ty },
-                None,
-            );
+        } else if declaration.instance.is_some() {
+            // The instance of a reference block is an ordinary buffer of the same shape.
+            let copy = self.module.types.structs.push(self.module.types.structs[block].clone());
+            qualifiers.clear(Slot::ReferenceAlign);
+            self.declare_instance(&declaration, copy, StorageClass::StorageBuffer, qualifiers);
         }
     }
 
@@ -217,6 +214,7 @@ impl Checker<'_> {
     fn member_flags(&self, class: StorageClass) -> Flags {
         let own = match class {
             StorageClass::Input | StorageClass::Output => self.interface_flags(class) - Flags::NON_UNIFORM,
+            StorageClass::Uniform | StorageClass::PushConstant if self.language.target.is_none() => Flags::empty(),
             _ => Flags::MEMORY,
         };
         own | Flags::PRECISE | Flags::MATRIX_ORDER
@@ -275,7 +273,9 @@ impl Checker<'_> {
         qualifiers.inherit(block, &[Slot::Align, Slot::Stream]);
         qualifiers.flags |= block.flags - Flags::MATRIX_ORDER;
         if matches!(class, StorageClass::Input | StorageClass::Output) {
-            self.check_interface_type(class, qualifiers.flags, ty, span);
+            if !self.text(member.name).starts_with("gl_") {
+                self.check_interface_type(class, qualifiers.flags, ty, span);
+            }
             self.check_component(qualifiers, ty, span);
         } else if self.module.types.contents(ty).intersects(Contents::HANDLE | Contents::COOPERATIVE)
             && !self.language.is_enabled(ARB_bindless_texture)

@@ -99,8 +99,8 @@ impl Checker<'_> {
         if numeric.shape.is_matrix() && shapes[0].is_matrix() {
             self.require(const { &since(120, 100) }, span, "making a matrix from a matrix");
         }
-        if self.language.only_stores(numeric.scalar) && constructor.is_some() {
-            return Ok(self.construct_stored(numeric, arguments, span));
+        if constructor.is_some() {
+            self.require_arithmetic(ty, span, "a constructor that changes the shape");
         }
         let converted: Arguments = arguments.iter().map(|&argument| self.convert(argument, numeric.scalar)).collect();
         Ok(match constructor {
@@ -110,16 +110,34 @@ impl Checker<'_> {
         })
     }
 
-    /// A vector of a type that may only be stored is put together at 32 bits, and narrowed whole.
-    fn construct_stored(
-        &mut self,
-        Numeric { scalar, shape }: Numeric,
-        arguments: &[ExpressionId],
-        span: Span,
-    ) -> ExpressionId {
-        let wide = Scalar::of(scalar.kind(), 32).unwrap_or(scalar);
-        let whole = self.construct(TypeId::numeric(wide, shape), arguments, span);
-        self.convert(whole, scalar)
+    /// The address in a reference that is made from constants alone.
+    fn constant_address(&self, mut reference: ExpressionId) -> Option<u64> {
+        let mut offset = 0u64;
+        loop {
+            reference = match self.module[reference].kind {
+                ExpressionKind::Convert(inner) => inner,
+                ExpressionKind::Conditional { condition, accept, reject } => {
+                    if self.module.integer_of(condition)? != 0 {
+                        accept
+                    } else {
+                        reject
+                    }
+                }
+                ExpressionKind::Binary { op, left, right } => {
+                    let bytes = self.module.integer_of(right)? as u64;
+                    offset = if op == chiaro_hir::BinaryOp::Add {
+                        offset.wrapping_add(bytes)
+                    } else {
+                        offset.wrapping_sub(bytes)
+                    };
+                    left
+                }
+                _ => return self.module.integer_of(reference).map(|address| offset.wrapping_add(address as u64)),
+            };
+            if self.type_of(reference) == ADDRESS && self.module.constant_of(reference).is_none() {
+                return None;
+            }
+        }
     }
 
     /// The value of `expression`, which is no longer a place.
@@ -215,6 +233,10 @@ impl Checker<'_> {
                 span,
                 "converting between a reference and `uvec2`",
             );
+        }
+        if let Some(address) = self.constant_address(value).filter(|_| ty == ADDRESS) {
+            let address = self.module.constants.scalar(Scalar::U64, address);
+            return Ok(self.constant(address, span));
         }
         Ok(self.push_unfolded(ExpressionKind::Convert(value), ty, Precision::None, span))
     }

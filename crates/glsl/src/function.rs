@@ -83,6 +83,14 @@ pub(crate) struct Body {
 }
 
 impl Checker<'_> {
+    /// ESSL 3.20 §4.2.2: the built-in functions are in the global scope.
+    pub fn check_not_builtin_function(&mut self, name: Symbol, span: Span) {
+        let applies = self.language.at_least(u16::MAX, 300) && self.scopes.is_global();
+        if applies && self.builtin_named(name).is_some_and(|builtin| builtin.is_available(&self.language)) {
+            self.error(Code::Redeclared, span, format!("`{}` is already a built-in function", self.text(name)));
+        }
+    }
+
     pub fn declare_parameter(
         &mut self,
         qualification: &Qualification,
@@ -104,6 +112,12 @@ impl Checker<'_> {
             ty = TypeId::ERROR;
         }
         self.allow_only(qualification, Flags::PRECISE | Flags::NON_UNIFORM | Flags::MEMORY, "a parameter");
+        if self.language.is_vulkan()
+            && !self.options.relaxed_vulkan
+            && self.module.types.contents(ty).contains(Contents::ATOMIC_COUNTER)
+        {
+            self.error(Code::Interface, span, "Vulkan has no atomic counters");
+        }
         let mut qualifiers = self.resolve_qualifiers(qualification, ty, span);
         if qualification.is_const && passing != Passing::In {
             self.error(Code::Qualifier, qualification.span, "a `const` parameter cannot be `out` or `inout`");
@@ -149,8 +163,9 @@ impl Checker<'_> {
             callees: Vec::new(),
         };
         let signature = (name, parameters.iter().map(|parameter| parameter.ty).collect());
-        let id = match self.functions.by_signature.get(&signature) {
-            Some(&id) => self.redeclare_function(id, function, has_body),
+        let known = self.functions.by_signature.get(&signature).copied();
+        let id = match known {
+            Some(id) => self.redeclare_function(id, function, has_body),
             None => *self.functions.by_signature.entry(signature).or_insert(self.module.functions.push(function)),
         };
         let details = &mut self.functions.details[id];
@@ -159,10 +174,7 @@ impl Checker<'_> {
         details.instruction =
             qualification.instruction.clone().map(|instruction| instruction.with_parameters(&prototype.parameters));
         let is_new = details.declared_in.replace(self.source_index) != Some(self.source_index);
-        if is_new
-            && self.functions.by_signature.get(&(name, self.functions.parameters(id).iter().map(|it| it.ty).collect()))
-                == Some(&id)
-        {
+        if is_new && known.is_none_or(|known| known == id) {
             self.functions.visible.entry(name).or_default().push(id);
         }
         // GLSL 1.10 keeps functions and variables apart.
@@ -180,7 +192,7 @@ impl Checker<'_> {
         }
         self.allow_only(qualification, Flags::PRECISE | Flags::NON_UNIFORM, "a function's result");
         self.check_whole_value(ty, span, "returned");
-        self.require_arithmetic(ty, span, "a function's result");
+
         if self.module.types.contents(ty).contains(Contents::HANDLE)
             && !self.language.is_enabled(ARB_bindless_texture)
             && qualification.instruction.is_none()

@@ -16,6 +16,19 @@ use crate::variable::Declarator;
 const INTERFACE_STRUCTS: Availability = since(150, 300);
 
 impl Checker<'_> {
+    /// Of a user's block, SPIR-V marks the variable as per-vertex, but the members as per-primitive.
+    pub fn place_rate_flags(&mut self) {
+        for index in 0..self.module.globals.len() {
+            let id = self.module.globals[index];
+            let Some(block) = self.block_of(&self.module[id]) else { continue };
+            let members = &mut self.module.types.structs[block].members;
+            members.iter_mut().for_each(|member| member.qualifiers.flags -= Flags::PER_VERTEX);
+            if members.iter().all(|member| member.qualifiers.built_in.is_none()) {
+                self.module.variables[id].qualifiers.flags -= Flags::PER_PRIMITIVE;
+            }
+        }
+    }
+
     /// Some stages came as extensions first.
     pub fn check_stage_is_available(&mut self, span: Span) {
         let availability = match self.language.stage {

@@ -50,6 +50,7 @@ pub(crate) struct Language {
     forced_version: Option<(u16, Option<Profile>)>,
     version_span: Option<Span>,
     always_include: bool,
+    is_settled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +81,7 @@ impl Language {
             forced_version: options.forced_version,
             version_span: None,
             always_include: options.always_include,
+            is_settled: false,
         }
     }
 
@@ -118,7 +120,7 @@ impl Language {
             error.help("name the file after it (`a.frag`), pass the stage, or add `#pragma shader_stage(…)`").emit();
             return false;
         }
-        self.stage_source = StageSource::Given;
+        (self.stage_source, self.is_settled) = (StageSource::Given, true);
         let stage = match self.stage {
             Stage::Vertex | Stage::Fragment => (0, 0),
             Stage::Geometry | Stage::TessellationControl | Stage::TessellationEvaluation => (150, 310),
@@ -132,9 +134,9 @@ impl Language {
             Some(Client::OpenGl) => self.raise_version(session, (330, 310), "SPIR-V for OpenGL"),
             None => {}
         }
-        if self.target.is_some() && self.profile == Profile::Compatibility {
+        if self.is_vulkan() && self.profile == Profile::Compatibility {
             let span = self.version_span.unwrap_or(Span::NONE);
-            session.error(Code::Version, span, "the compatibility profile cannot be compiled to SPIR-V").emit();
+            session.error(Code::Version, span, "the compatibility profile cannot be compiled for Vulkan").emit();
         }
         true
     }
@@ -279,7 +281,10 @@ impl Dialect for Language {
         Rules {
             es: self.is_es(),
             version: self.version.into(),
-            line_continuation: self.at_least(420, 300) || self.is_enabled(ARB_shading_language_420pack),
+            // Until the version is known, a comment may go on in the next line.
+            line_continuation: self.version_span.is_none() && !self.is_settled
+                || self.at_least(420, 300)
+                || self.is_enabled(ARB_shading_language_420pack),
             includes,
             line_names: includes || self.is_enabled(GOOGLE_cpp_style_line_directive),
             line_names_next: self.at_least(330, 0),

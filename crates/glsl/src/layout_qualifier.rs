@@ -275,9 +275,11 @@ impl Checker<'_> {
     ) -> Option<&'static str> {
         use StorageClass as C;
         let contents = self.module.types.contents(ty);
-        let is_resource = matches!(class, C::Uniform | C::UniformConstant | C::StorageBuffer | C::AtomicCounter);
-        let is_laid_out = is_resource
-            || matches!(class, C::PushConstant | C::ShaderRecordBufferKHR | C::PhysicalStorageBuffer | C::Workgroup);
+        let is_resource = matches!(
+            class,
+            C::Uniform | C::UniformConstant | C::StorageBuffer | C::PhysicalStorageBuffer | C::AtomicCounter
+        );
+        let is_laid_out = is_resource || matches!(class, C::PushConstant | C::ShaderRecordBufferKHR | C::Workgroup);
         let is_interface = matches!(class, C::Input | C::Output);
         let (fits, home) = match meaning {
             Meaning::Number(Slot::Set) => {

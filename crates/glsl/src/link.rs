@@ -60,9 +60,12 @@ impl Checker<'_> {
         let earlier = &self.module.globals[..self.earlier.globals.min(self.module.globals.len())];
         let id = *earlier.iter().find(|&&id| self.link_name(&self.module[id]) == self.link_name(new))?;
         let old = self.module[id].clone();
+        // §4.3.9: matching uniform and buffer blocks must all have an instance name, or none.
+        let is_interface = matches!(old.storage, Storage::Global(StorageClass::Input | StorageClass::Output));
+        let names_differ = !is_interface && (old.name == Symbol::EMPTY) != (new.name == Symbol::EMPTY);
         let fault = if old.storage != new.storage {
             "storage"
-        } else if !self.types_link(old.ty, new.ty) || (old.name == Symbol::EMPTY) != (new.name == Symbol::EMPTY) {
+        } else if !self.types_link(old.ty, new.ty) || names_differ {
             "types"
         } else if !qualifiers_link(&old.qualifiers, &new.qualifiers) {
             "qualifiers"
@@ -165,6 +168,7 @@ impl Checker<'_> {
             self.assign_locations();
             self.assign_bindings();
             self.decorate_outputs(&strides);
+            self.place_rate_flags();
         }
         self.module.entry_point = self.functions.entry_point.map(|function| self.entry_point(function));
     }
@@ -202,10 +206,9 @@ impl Checker<'_> {
 
     fn check_globals(&mut self) {
         use StorageClass as Class;
-        const AT_MOST_ONE: [(StorageClass, &str); 6] = [
+        const AT_MOST_ONE: [(StorageClass, &str); 5] = [
             (Class::PushConstant, "push constant block"),
             (Class::ShaderRecordBufferKHR, "shader record block"),
-            (Class::IncomingRayPayloadKHR, "incoming ray payload"),
             (Class::IncomingCallableDataKHR, "incoming callable data"),
             (Class::HitAttributeKHR, "hit attribute"),
             (Class::TaskPayloadWorkgroupEXT, "task payload"),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use chiaro_base::Span;
-use chiaro_hir::{ArrayLength, Contents, Qualifiers, Scalar, Slot, Storage, StructId, Type, TypeId, VariableId};
+use chiaro_hir::{ArrayLength, Contents, Flags, Qualifiers, Scalar, Slot, Storage, StructId, Type, TypeId, VariableId};
 use chiaro_spirv::StorageClass;
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,7 @@ struct Claim {
     components: Range<u32>,
     index: u32,
     scalar: Option<Scalar>,
+    interpolation: Flags,
     span: Span,
 }
 
@@ -89,6 +90,14 @@ impl Checker<'_> {
         let is_interface = matches!(class, StorageClass::Input | StorageClass::Output);
         let count =
             if is_interface || class == StorageClass::UniformConstant { self.location_count(ty, class) } else { 1 };
+        let attachments = self.limit(crate::resource_limits::Limit::MaxDrawBuffers) as u32;
+        if class == StorageClass::Output
+            && self.language.stage == Stage::Fragment
+            && self.language.is_es()
+            && first.saturating_add(count) > attachments
+        {
+            self.error(Code::Layout, span, format!("a fragment output's locations must be less than {attachments}"));
+        }
         let numeric = self.module.types.innermost(ty).as_numeric().filter(|_| is_interface);
         let width = numeric.map_or(4, |numeric| u32::from(numeric.shape.rows()) * numeric.scalar.bits().div_ceil(32));
         let start = qualifiers.get(Slot::Component).unwrap_or(0);
@@ -99,6 +108,7 @@ impl Checker<'_> {
             components: start..start + width,
             index,
             scalar,
+            interpolation: qualifiers.flags & ((Flags::INTERPOLATION - Flags::SMOOTH) | Flags::AUXILIARY),
             span,
         };
         if width > 4 && count == 2 {
@@ -118,7 +128,8 @@ impl Checker<'_> {
         let clashes = |other: &&Claim| {
             (other.class, other.index) == (claim.class, claim.index)
                 && overlap(&other.locations, &claim.locations)
-                && (overlap(&other.components, &claim.components) || other.scalar != claim.scalar)
+                && (overlap(&other.components, &claim.components)
+                    || (other.scalar, other.interpolation) != (claim.scalar, claim.interpolation))
         };
         if may_alias {
             return;

@@ -56,6 +56,14 @@ impl Checker<'_> {
                 }
             }
             Type::Numeric(_) | Type::AtomicCounter => Precision::High,
+            Type::Image(ImageType {
+                component: Scalar::F32,
+                dim: Dim::Dim2D | Dim::Cube,
+                arrayed: false,
+                multisampled: false,
+                storage: false,
+                ..
+            }) => Precision::Low,
             Type::SampledImage(ImageType {
                 component: Scalar::F32,
                 dim: Dim::Dim2D | Dim::Cube,
@@ -84,7 +92,9 @@ impl Checker<'_> {
             let name = self.type_name(class);
             let error = self.session.error(Code::Precision, span, format!("`{name}` has no default precision here"));
             error.help(format!("add `precision mediump {name};`, or qualify the declaration")).emit();
-            self.scopes.precisions.push((class, Precision::Medium));
+            if class == TypeId::FLOAT {
+                self.scopes.precisions.push((class, Precision::Medium));
+            }
         } else if precision != Precision::High && self.module.types.get(class) == Type::AtomicCounter {
             self.error(Code::Precision, span, "an atomic counter can only be `highp`");
         }

@@ -116,6 +116,8 @@ impl Checker<'_> {
             Some(Binding { entity: old, .. }) if old == entity && matches!(old, Entity::Function | Entity::Block) => {
                 return true;
             }
+            // GLSL 1.10 keeps functions and variables apart.
+            Some(Binding { entity: Entity::Function, .. }) if self.language.version == 110 => {}
             Some(Binding { entity: old, span: first, .. }) if old != Entity::Poison => {
                 let message = format!("`{}` is already declared in this scope", self.text(name));
                 self.session.error(Code::Redeclared, span, message).label(first, "first declared here").emit();

@@ -39,6 +39,8 @@ pub(crate) enum Subject {
     Out,
     FragCoord,
     FragDepth,
+    /// `layout(…);`
+    Nothing,
 }
 
 #[derive(Debug)]
@@ -134,7 +136,7 @@ static SETTINGS: &[Row] = &[
     choice("pixel_interlock_unordered", In, Interlock, M::PixelInterlockUnorderedEXT, INTERLOCK),
     choice("sample_interlock_ordered", In, Interlock, M::SampleInterlockOrderedEXT, INTERLOCK),
     choice("sample_interlock_unordered", In, Interlock, M::SampleInterlockUnorderedEXT, INTERLOCK),
-    choice("primitive_culling", In, Advice, NO_MODE, extension(&[EXT_ray_flags_primitive_culling])),
+    choice("primitive_culling", Nothing, Advice, NO_MODE, extension(&[EXT_ray_flags_primitive_culling])),
     choice("blend_support_", Out, Advice, NO_MODE, BLEND),
 ];
 
@@ -155,6 +157,10 @@ pub(crate) struct WrittenSetting {
 }
 
 impl WrittenSetting {
+    pub fn stands_alone(self) -> bool {
+        self.row.subject == Nothing
+    }
+
     pub fn name(self) -> &'static str {
         self.row.name
     }
@@ -240,21 +246,21 @@ impl Checker<'_> {
         Some(usable.then_some(WrittenSetting { row, number, span }))
     }
 
-    /// `subject` is `None` for `layout(…);` with no storage qualifier.
-    pub fn apply_settings(&mut self, settings: &[WrittenSetting], subject: Option<Subject>) {
+    pub fn apply_settings(&mut self, settings: &[WrittenSetting], subject: Subject) {
         for (index, &WrittenSetting { row: named, number, span }) in settings.iter().enumerate() {
             let fits = |row: &&Row| {
-                row.name == named.name
-                    && self.language.could_have(&row.availability)
-                    && subject.is_none_or(|it| it == row.subject)
+                row.name == named.name && self.language.could_have(&row.availability) && subject == row.subject
             };
-            let Some(row) = SETTINGS.iter().find(fits).filter(|row| subject.is_some() || row.setting == Advice) else {
-                let home = ["`in`", "`out`", "`gl_FragCoord`", "`gl_FragDepth`"][named.subject as usize];
+            let Some(row) = SETTINGS.iter().find(fits) else {
+                let home = ["`in`", "`out`", "`gl_FragCoord`", "`gl_FragDepth`", "no declaration at all"]
+                    [named.subject as usize];
                 self.error(Code::Layout, span, format!("`{}` belongs on {home}", named.name));
                 continue;
             };
             // Within one declaration, the last value wins.
-            if settings[index + 1..].iter().all(|later| later.row.setting != named.setting) {
+            if row.setting == DerivativeGroup
+                || settings[index + 1..].iter().all(|later| later.row.setting != named.setting)
+            {
                 self.apply_setting(row, number.or(row.mode.map(u32::from)).unwrap_or_default(), span);
             }
         }
@@ -381,11 +387,11 @@ impl Checker<'_> {
 }
 
 impl Subject {
-    pub fn of(class: StorageClass) -> Option<Self> {
+    pub fn of(class: StorageClass) -> Self {
         match class {
-            StorageClass::Input => Some(In),
-            StorageClass::Output => Some(Out),
-            _ => None,
+            StorageClass::Input => In,
+            StorageClass::Output => Out,
+            _ => Nothing,
         }
     }
 }

@@ -73,6 +73,7 @@ impl Checker<'_> {
             }
             Some(value) => {
                 let found = self.read(value);
+                self.require_arithmetic(found, span, "a returned value");
                 if found != result
                     && self.converts(found, result)
                     && !self.language.has(&PACK_420)

@@ -165,7 +165,7 @@ fn image_availability(
         }
         .or(&[ARB_shader_image_load_store]),
         (_, Dim::Buffer) => since(140, 320).or(BUFFER),
-        (_, Dim::Cube) if arrayed => since(400, 320).or(CUBE_ARRAY).or(&[ARB_texture_cube_map_array]),
+        (_, Dim::Cube) if arrayed => since(400, 320).or(CUBE_ARRAY).or(&[ARB_texture_cube_map_array, ARB_gpu_shader5]),
         (_, Dim::Rect) => desktop(140).or(&[ARB_texture_rectangle]),
         _ if multisampled && arrayed => {
             since(150, 320).or(&[ARB_texture_multisample, OES_texture_storage_multisample_2d_array])

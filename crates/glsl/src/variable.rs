@@ -33,6 +33,8 @@ impl Checker<'_> {
     pub fn declare_type_alone(&mut self, qualification: &Qualification, ty: TypeId, span: Span) {
         if self.module.types.get(ty) == Type::AtomicCounter {
             self.set_counter_offset(&qualification.common, span);
+        } else if qualification.common.precision != chiaro_hir::Precision::None {
+            self.declared_precision(ty, qualification.common.precision, span);
         } else if qualification.has_layout {
             self.warning(Code::Layout, qualification.span, "a layout qualifier means nothing without a variable");
         }
@@ -65,9 +67,16 @@ impl Checker<'_> {
             return None;
         }
         self.check_not_reserved(name, span);
+        self.check_not_builtin_function(name, span);
         if declarator.ty == TypeId::VOID {
             self.error(Code::TypeMismatch, span, "a variable cannot be `void`");
             declarator.ty = TypeId::ERROR;
+        }
+        if qualification.is_const && self.module.types.contents(declarator.ty).contains(Contents::REFERENCE) {
+            self.error(Code::Qualifier, span, "a reference cannot be `const`");
+        }
+        if initializer.is_some() && self.opaque_op(declarator.ty) == Some(Op::TypeRayQueryKHR) {
+            self.error(Code::Initializer, span, "a ray query is initialised by `rayQueryInitializeEXT` alone");
         }
         let value = initializer.map(|initializer| self.initial_value(declarator.ty, initializer));
         match value {
@@ -138,7 +147,7 @@ impl Checker<'_> {
             }
             self.allow_only(
                 qualification,
-                Flags::PRECISE | Flags::NON_UNIFORM | self.memory_flags_for(ty),
+                Flags::PRECISE | plain_flags(qualification) | self.memory_flags_for(ty),
                 "a local variable",
             );
         }
@@ -214,6 +223,7 @@ impl Checker<'_> {
                 self.check_interface_variable(qualification, &mut qualifiers, class, declarator);
             }
             StorageClass::UniformConstant | StorageClass::AtomicCounter => {
+                allowed |= Flags::NON_PRIVATE;
                 ty = self.apply_format(ty, qualification, span);
                 self.check_loose_uniform(&mut qualifiers, declarator);
             }
@@ -221,7 +231,7 @@ impl Checker<'_> {
                 _ = self.error(Code::Block, span, "a buffer variable must be in a block")
             }
             StorageClass::Private | StorageClass::Workgroup => {
-                allowed |= if class == StorageClass::Private { Flags::NON_UNIFORM } else { Flags::MEMORY };
+                allowed |= if class == StorageClass::Private { plain_flags(qualification) } else { Flags::MEMORY };
                 self.check_plain_type(declarator);
             }
             _ => allowed |= Flags::MEMORY,
@@ -370,4 +380,9 @@ impl Checker<'_> {
             self.owner_qualifiers(owner).flags |= flags & (Flags::INVARIANT | Flags::PRECISE);
         }
     }
+}
+
+/// A constant is the same in every invocation.
+fn plain_flags(qualification: &Qualification) -> Flags {
+    if qualification.is_const { Flags::empty() } else { Flags::NON_UNIFORM }
 }

@@ -140,13 +140,23 @@ impl Checker<'_> {
             Length::Limit(limit) => {
                 self.module.types.array(element, ArrayLength::Fixed(self.limit(limit).max(1) as u32))
             }
-            Length::Open | Length::Capped(_) => self.module.types.array(element, ArrayLength::Unsized),
+            Length::SampleWords if self.language.is_es() => self
+                .module
+                .types
+                .array(element, ArrayLength::Fixed((self.limit(Limit::MaxSamples).max(1) as u32).div_ceil(32))),
+            Length::Open | Length::Capped(_) | Length::SampleWords => {
+                self.module.types.array(element, ArrayLength::Unsized)
+            }
         };
         let mut qualifiers = Qualifiers::default();
         (qualifiers.built_in, qualifiers.flags) = (row.built_in, row.flags);
         if self.language.has_precision() {
             qualifiers.precision =
                 self.precision_for(ty, if self.language.is_es() { row.precision } else { Precision::High });
+        }
+        // The fixed-function colour outputs are the first attachments.
+        if row.built_in.is_none() && class == StorageClass::Output && self.language.stage == Stage::Fragment {
+            qualifiers.set(chiaro_hir::Slot::Location, 0);
         }
         let is_integer = element.as_numeric().is_some_and(|numeric| numeric.scalar.is_integer());
         if is_integer && class == StorageClass::Input && self.language.stage == Stage::Fragment {

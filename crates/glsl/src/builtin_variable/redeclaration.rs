@@ -41,7 +41,7 @@ impl Checker<'_> {
             Some(BuiltIn::FragCoord) => Freedom::Settings(Subject::FragCoord),
             Some(BuiltIn::FragDepth) => Freedom::Settings(Subject::FragDepth),
             Some(BuiltIn::Layer | BuiltIn::FragStencilRefEXT) => Freedom::Nothing,
-            _ if matches!(row.length, Length::Open | Length::Capped(_)) => Freedom::Nothing,
+            _ if matches!(row.length, Length::Open | Length::Capped(_) | Length::SampleWords) => Freedom::Nothing,
             _ if row.name.ends_with("Color")
                 && row.name != "gl_FragColor"
                 && row.home != Home::Alone(StorageClass::UniformConstant) =>
@@ -86,7 +86,10 @@ impl Checker<'_> {
         } else if !self.retype(owner, ty, span) {
             Some("keep its type")
         } else {
-            (was_used && is_first && matches!(freedom, Freedom::Settings(_))).then_some("come before its first use")
+            (was_used
+                && (freedom == Freedom::Settings(Subject::FragDepth)
+                    || is_first && matches!(freedom, Freedom::Settings(_))))
+            .then_some("come before its first use")
         };
         if let Some(fault) = fault {
             self.error(Code::BuiltinRedeclaration, span, format!("a redeclaration of `{}` must {fault}", row.name));
@@ -99,7 +102,7 @@ impl Checker<'_> {
                     format!("every redeclaration of `{}` must have the same layout", row.name),
                 );
             } else {
-                self.apply_settings(&qualification.settings, Some(subject));
+                self.apply_settings(&qualification.settings, subject);
             }
         }
         self.owner_qualifiers(owner).flags |= flags & allowed;

@@ -17,6 +17,8 @@ pub(super) enum Length {
     /// Open, up to the limit.
     Capped(Limit),
     Limit(Limit),
+    /// In ESSL, a word for each 32 samples. Otherwise open.
+    SampleWords,
 }
 
 /// Where a variable lives.
@@ -151,7 +153,7 @@ const SHADING_RATE: Availability = extension(&[EXT_fragment_shading_rate]);
 const BOUNDING_BOX: Row = row("gl_BoundingBox", OUTPUT, VEC4, None, since(NEVER, 320).only_in(S::CONTROL))
     .array(Length::Fixed(2))
     .with(Flags::PATCH);
-const FRAGMENT_COLOR: Availability = ALWAYS.until(420, 300).only_for(Api::NotSpirv).only_in(S::FRAGMENT);
+const FRAGMENT_COLOR: Availability = ALWAYS.until(420, 300).only_in(S::FRAGMENT);
 const BASIC: &[Extension] = &[KHR_shader_subgroup_basic];
 const BALLOT: &[Extension] = &[KHR_shader_subgroup_ballot];
 const OLD_BALLOT: &[Extension] = &[ARB_shader_ballot];
@@ -218,8 +220,8 @@ pub(super) static VARIABLES: &[Row] = &[
     input("gl_ViewportIndex", INT, B::ViewportIndex, S::FRAGMENT, desktop(430)),
     input("gl_SampleID", INT, B::SampleId, S::FRAGMENT, SAMPLES).medium(),
     input("gl_SamplePosition", VEC2, B::SamplePosition, S::FRAGMENT, SAMPLES).medium(),
-    input("gl_SampleMaskIn", INT, B::SampleMask, S::FRAGMENT, SAMPLES).array(Length::Open),
-    output("gl_SampleMask", INT, B::SampleMask, S::FRAGMENT, SAMPLES).array(Length::Open),
+    input("gl_SampleMaskIn", INT, B::SampleMask, S::FRAGMENT, SAMPLES).array(Length::SampleWords),
+    output("gl_SampleMask", INT, B::SampleMask, S::FRAGMENT, SAMPLES).array(Length::SampleWords),
     state("gl_NumSamples", INT).available(SAMPLES.only_for(Api::NotSpirv).only_in(S::FRAGMENT)),
     input("gl_HelperInvocation", BOOL, B::HelperInvocation, S::FRAGMENT, since(450, 310)),
     output("gl_FragDepth", FLOAT, B::FragDepth, S::FRAGMENT, since(110, 300)),
@@ -266,7 +268,7 @@ pub(super) static VARIABLES: &[Row] = &[
     primitive("gl_Layer", INT, B::Layer),
     primitive("gl_ViewportIndex", INT, B::ViewportIndex),
     primitive("gl_CullPrimitiveEXT", BOOL, B::CullPrimitiveEXT),
-    primitive("gl_PrimitiveShadingRateEXT", INT, B::PrimitiveShadingRateKHR).available(SHADING_RATE.only_in(S::MESH)),
+    primitive("gl_PrimitiveShadingRateEXT", INT, B::PrimitiveShadingRateKHR),
     output("gl_PrimitivePointIndicesEXT", UINT, B::PrimitivePointIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveLineIndicesEXT", TypeId::vector(U32, 2), B::PrimitiveLineIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveTriangleIndicesEXT", UVEC3, B::PrimitiveTriangleIndicesEXT, S::MESH, MESH).array(Length::Open),

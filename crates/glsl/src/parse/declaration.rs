@@ -178,7 +178,7 @@ impl Parser<'_, '_> {
         mut attributes: Vec<Attribute>,
     ) -> Parsed<()> {
         let name = self.advance();
-        let parameters = self.parameters()?;
+        let parameters = self.parameters().inspect_err(|_| self.checker.poison_name(name.symbol, name.span))?;
         attributes.extend(self.attributes()?);
         let has_body = self.at(TokenKind::LeftBrace) && self.checker.scopes.is_global();
         let declarator = Declarator { name: name.symbol, span: name.span, ty: result };
@@ -205,6 +205,14 @@ impl Parser<'_, '_> {
         }
         let mut parameters = Vec::new();
         while !self.at(TokenKind::RightParen) && (parameters.is_empty() || self.eat(TokenKind::Comma)) {
+            if self.eat(TokenKind::Ellipsis) {
+                self.checker.error(
+                    Code::Function,
+                    self.previous,
+                    "a function cannot take a variable number of arguments",
+                );
+                break;
+            }
             let (qualification, start) = (self.qualifiers()?, self.token.span);
             if self.keyword == Some(Keyword::Struct) {
                 self.checker.error(Code::Struct, start, "a struct cannot be defined in a parameter");
@@ -214,6 +222,10 @@ impl Parser<'_, '_> {
                 if self.at_name() { self.declarator(ty)? } else { Declarator { name: Symbol::EMPTY, span: start, ty } };
             self.checker.check_not_reserved(declarator.name, declarator.span);
             parameters.push(self.checker.declare_parameter(&qualification, declarator));
+            if self.eat(TokenKind::Equal) {
+                self.checker.error(Code::Function, self.previous, "a parameter cannot have a default value");
+                self.assignment()?;
+            }
         }
         self.expect(TokenKind::RightParen)?;
         Ok(parameters)

@@ -189,7 +189,8 @@ impl Parser<'_, '_> {
             (_, Some(Keyword::Flag(Flags::NON_UNIFORM))) => {
                 self.advance();
                 self.expect(TokenKind::LeftParen)?;
-                let inner = self.enclosed(TokenKind::RightParen)?;
+                let inner = self.nested(Self::assignment)?;
+                self.expect(TokenKind::RightParen)?;
                 Ok(self.checker.non_uniform(inner, self.span_from(start)))
             }
             _ => self.literal(),

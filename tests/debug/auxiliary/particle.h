@@ -1,0 +1,4 @@
+struct Particle {
+    float mass;
+    vec3 position;
+};

@@ -29,9 +29,10 @@ impl Lowerer<'_> {
             (Type::Reference(_), _) if to.as_scalar().is_some() => Op::ConvertPtrToU,
             (_, Type::Reference(_)) if from.as_scalar().is_some() => Op::ConvertUToPtr,
             (Type::Reference(_), _) | (_, Type::Reference(_)) => Op::Bitcast,
-            (Type::Array { .. } | Type::Struct(_), _) => return self.convert_parts(value, from, to),
-            // Handles whose types differ only in what the front end checks.
-            _ => return value,
+            _ => {
+                self.fail(Code::NoSpirvForm, "only numbers, cooperative matrices and references can be converted");
+                return value;
+            }
         };
         let ty = self.ty(to);
         self.compute(op, ty, &[value])
@@ -68,15 +69,6 @@ impl Lowerer<'_> {
         }
         let ty = self.cooperative_matrix_type(target);
         if self.type_of(value) == ty { value } else { self.compute(Op::CooperativeMatrixConvertUseEXT, ty, &[value]) }
-    }
-
-    /// Between aggregates of one shape, such as an array before and after its length was known.
-    fn convert_parts(&mut self, value: Id, from: TypeId, to: TypeId) -> Id {
-        let is_unsized = |ty| matches!(self.hir.types.as_array(ty), Some((_, chiaro_hir::ArrayLength::Unsized)));
-        if !is_unsized(from) && !is_unsized(to) && self.ty(to) != self.type_of(value) {
-            self.fail(Code::NoSpirvForm, "arrays and structs cannot be converted");
-        }
-        value
     }
 
     pub fn construct(&mut self, constructor: Constructor, values: &[Id], arguments: &[ExpressionId], ty: TypeId) -> Id {

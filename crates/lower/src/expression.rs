@@ -1,33 +1,26 @@
 //! Expressions, evaluated from left to right by a stack machine, since one may be a million nodes deep.
 
 use chiaro_hir::{
-    Argument, ArrayLength, BinaryOp, Expression, ExpressionId, ExpressionKind as Kind, Flags, LogicalOp, Passing,
-    Precision, Storage, Type, TypeId,
+    Argument, ArrayLength, BinaryOp, Expression, ExpressionId, ExpressionKind as Kind, Flags, Passing, Precision, Type,
+    TypeId,
 };
 use chiaro_ir::{Id, Operand};
-use chiaro_spirv::{Decoration, Op, SelectionControl, Version};
+use chiaro_spirv::{Decoration, Op};
 
 use crate::Code;
 use crate::access::{Place, Pointer};
-use crate::flow::Selection;
+use crate::choice::Choice;
 use crate::lowerer::{Ids, Lowerer};
 
 #[derive(Default)]
 pub(crate) struct Work {
     tasks: Vec<Task>,
-    values: Vec<Id>,
+    pub values: Vec<Id>,
     places: Vec<Place>,
 }
 
-/// The variables of a chain of `?:` whose links stand side by side.
 #[derive(Clone, Copy)]
-struct Chain {
-    pending: Id,
-    result: Option<Id>,
-}
-
-#[derive(Clone, Copy)]
-enum Task {
+pub(crate) enum Task {
     /// Pushes the expression's value.
     Value(ExpressionId),
     /// Pushes the expression as a place.
@@ -42,20 +35,7 @@ enum Task {
     DropPlace,
     /// Pushes the temporary for the argument whose place is on top.
     CopyIn(Argument),
-    /// The condition, or the left operand, is on top: branches on it.
-    Branch(ExpressionId),
-    /// The first arm's value is on top: starts the second.
-    Otherwise(ExpressionId, Selection),
-    /// Ends a selection. The value below the top one comes from the given block.
-    Join(ExpressionId, Selection, Id),
-    /// Starts the rest of a flattened chain.
-    Link(ExpressionId, Chain),
-    /// The link's condition is on top.
-    Accept(ExpressionId, Chain),
-    /// Stores the value on top as the chain's result.
-    Yield(Chain),
-    End(Selection),
-    Collect(ExpressionId, Chain),
+    Choose(Choice),
 }
 
 impl Lowerer<'_> {
@@ -81,7 +61,7 @@ impl Lowerer<'_> {
 
     /// Has `tasks` run next, in their order.
     #[inline]
-    fn plan<const COUNT: usize>(&mut self, tasks: [Task; COUNT]) {
+    pub fn plan<const COUNT: usize>(&mut self, tasks: [Task; COUNT]) {
         self.work.tasks.extend(tasks.into_iter().rev());
     }
 
@@ -125,14 +105,14 @@ impl Lowerer<'_> {
                     self.work.values.push(temporary);
                     self.work.places.push(Place::Memory(pointer));
                 }
-                _ => self.control_task(task),
+                Task::Choose(choice) => self.choose(choice),
             }
         }
     }
 
     /// Pushes the value that `make` gives the expression, with the expression's place in the source and precision.
     #[inline]
-    fn produce(&mut self, id: ExpressionId, make: impl FnOnce(&mut Self, &Expression) -> Id) {
+    pub fn produce(&mut self, id: ExpressionId, make: impl FnOnce(&mut Self, &Expression) -> Id) {
         let (expression, first_new) = (&self.hir[id], self.ir.next_id());
         self.span = expression.span;
         let value = make(self, expression);
@@ -165,25 +145,7 @@ impl Lowerer<'_> {
             Kind::Length(operand) => self.plan([Task::Place(operand), finish]),
             Kind::Unary { operand, .. } | Kind::Convert(operand) => self.plan([Task::Value(operand), finish]),
             Kind::Binary { left, right, .. } => self.plan([Task::Value(left), Task::Value(right), finish]),
-            Kind::Logical { left, right, .. } if self.is_trivial(right, true) => {
-                self.plan([Task::Value(left), Task::Value(right), finish])
-            }
-            Kind::Conditional { condition, accept, reject } if self.can_select(id, accept, reject) => {
-                self.plan([Task::Value(condition), Task::Value(accept), Task::Value(reject), finish]);
-            }
-            Kind::Conditional { reject, .. }
-                if self.is_too_deep_for_chains() && matches!(hir[reject].kind, Kind::Conditional { .. }) =>
-            {
-                let ty = Some(self.ty(hir[id].ty)).filter(|&ty| ty != self.void);
-                let chain = Chain {
-                    pending: self.pending_flag(),
-                    result: ty.map(|ty| self.local_variable(ty, Flags::empty())),
-                };
-                self.plan([Task::Link(id, chain), Task::Collect(id, chain)]);
-            }
-            Kind::Logical { left: first, .. } | Kind::Conditional { condition: first, .. } => {
-                self.plan([Task::Value(first), Task::Branch(id)])
-            }
+            Kind::Logical { .. } | Kind::Conditional { .. } => self.plan_choice(id),
             Kind::Comma { left, right } => {
                 self.plan([Task::Value(right)]);
                 self.plan(self.effects(left));
@@ -273,21 +235,6 @@ impl Lowerer<'_> {
                 let (second, first) = (self.pop_value(), self.pop_value());
                 self.binary(op, (first, hir[left].ty), (second, hir[right].ty), ty)
             }
-            Kind::Logical { op, .. } => {
-                let (right, left) = (self.pop_value(), self.pop_value());
-                self.compute(
-                    if op == LogicalOp::And { Op::LogicalAnd } else { Op::LogicalOr },
-                    self.type_of(left),
-                    &[left, right],
-                )
-            }
-            Kind::Conditional { .. } => {
-                let (reject, accept, mut condition) = (self.pop_value(), self.pop_value(), self.pop_value());
-                if let Some(numeric) = ty.as_numeric().filter(|_| !self.is_since(Version::V1_4)) {
-                    condition = self.splat(condition, TypeId::numeric(chiaro_hir::Scalar::Bool, numeric.shape));
-                }
-                self.compute(Op::Select, self.type_of(accept), &[condition, accept, reject])
-            }
             Kind::Assign { op, value, .. } => {
                 let operand = (self.pop_value(), hir[value].ty);
                 self.assign(op, operand).1
@@ -355,83 +302,6 @@ impl Lowerer<'_> {
             }
         };
         self.convert(count, count_type, result)
-    }
-
-    /// Whether evaluating `id` is so cheap and harmless that a branch around it is not worth having.
-    fn is_trivial(&self, id: ExpressionId, may_compare: bool) -> bool {
-        use BinaryOp::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
-        match self.hir[id].kind {
-            _ if self.hir[id].ty.as_numeric().is_none_or(|numeric| numeric.shape.is_matrix()) => false,
-            Kind::Constant(_) => true,
-            Kind::Variable(variable) => matches!(self.hir[variable].storage, Storage::Local | Storage::Parameter(_)),
-            Kind::Binary { op: Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual, left, right } => {
-                may_compare && self.is_trivial(left, false) && self.is_trivial(right, false)
-            }
-            _ => false,
-        }
-    }
-
-    fn can_select(&self, id: ExpressionId, accept: ExpressionId, reject: ExpressionId) -> bool {
-        self.hir[id].ty.as_numeric().is_some() && self.is_trivial(accept, false) && self.is_trivial(reject, false)
-    }
-
-    /// The tasks of `&&`, `||` and `?:`.
-    fn control_task(&mut self, task: Task) {
-        let (hir, none) = (self.hir, SelectionControl::None);
-        match task {
-            Task::Branch(id) => {
-                let condition = self.pop_value();
-                self.span = hir[id].span;
-                if let Kind::Logical { op, right, .. } = hir[id].kind {
-                    let selection = self.begin_selection(condition, op == LogicalOp::And, false, none);
-                    self.work.values.push(condition);
-                    self.plan([Task::Value(right), Task::Join(id, selection, selection.header)]);
-                } else if let Kind::Conditional { accept, reject, .. } = hir[id].kind {
-                    let selection = self.begin_selection(condition, true, true, none);
-                    self.plan([Task::Value(accept), Task::Otherwise(id, selection), Task::Value(reject)]);
-                }
-            }
-            Task::Otherwise(id, selection) => {
-                let first_arm = self.current_label();
-                self.begin_otherwise(selection);
-                // The join follows the second arm, which is the next task.
-                self.work.tasks.insert(self.work.tasks.len() - 1, Task::Join(id, selection, first_arm));
-            }
-            Task::Join(id, selection, first_arm) => {
-                let (second_arm, second, first) = (self.current_label(), self.pop_value(), self.pop_value());
-                self.end_selection(selection);
-                self.produce(id, |this, expression| match this.ty(expression.ty) {
-                    void if void == this.void => void,
-                    ty => this.compute(Op::Phi, ty, &[first, first_arm, second, second_arm]),
-                });
-            }
-            Task::Link(id, chain) => {
-                let guard = Task::End(self.begin_if_pending(chain.pending));
-                match hir[id].kind {
-                    Kind::Conditional { condition, reject, .. } => {
-                        self.plan([Task::Value(condition), Task::Accept(id, chain), guard, Task::Link(reject, chain)])
-                    }
-                    _ => self.plan([Task::Value(id), Task::Yield(chain), guard]),
-                }
-            }
-            Task::Accept(id, chain) => {
-                let Kind::Conditional { condition, accept, .. } = hir[id].kind else { return };
-                self.span = hir[condition].span;
-                let condition = self.pop_value();
-                let link = self.begin_link(chain.pending, condition, none);
-                self.plan([Task::Value(accept), Task::Yield(chain), Task::End(link)]);
-            }
-            Task::Yield(chain) => {
-                let value = self.pop_value();
-                chain.result.into_iter().for_each(|result| self.store(result, value));
-            }
-            Task::End(selection) => self.end_selection(selection),
-            Task::Collect(id, chain) => self.produce(id, |this, expression| {
-                let ty = this.ty(expression.ty);
-                chain.result.map_or(ty, |result| this.compute(Op::Load, ty, &[result]))
-            }),
-            _ => {}
-        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod access;
 mod call;
+mod choice;
 mod constant;
 mod construct;
 mod debug;

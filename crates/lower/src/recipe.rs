@@ -55,9 +55,6 @@ impl Lowerer<'_> {
             }
             _ => None,
         };
-        if let (Opcode::Core(Op::AccessChain), Some(subject)) = (step.opcode, subject) {
-            return self.recipe_access(subject, &written[1..], call);
-        }
         let (op, mut operands) = self.opcode(step.opcode);
         self.recipe_operands(written, call, &mut operands);
         let first = operands.first().and_then(|operand| operand.as_id());
@@ -84,18 +81,6 @@ impl Lowerer<'_> {
             self.mark_non_uniform(result);
         }
         swizzled.map_or(result, |(whole, swizzle)| self.shuffle(result, whole, swizzle))
-    }
-
-    /// A step into an argument. The recipe cannot know the class and layout of that memory, so its type is not used.
-    fn recipe_access(&mut self, subject: usize, indices: &[hir::Operand], call: &mut Invocation) -> Id {
-        let mut operands = Operands::new();
-        self.recipe_operands(indices, call, &mut operands);
-        let Some(mut pointer) = call.arguments[subject].pointer.clone() else { return self.void };
-        operands.iter().filter_map(|index| index.as_id()).for_each(|index| self.enter_element(&mut pointer, index));
-        if let Some(whole) = &mut call.arguments[subject].pointer {
-            whole.alignment = pointer.alignment;
-        }
-        self.address(&mut pointer)
     }
 
     /// The instruction, and the operands that say which one of a set it is.

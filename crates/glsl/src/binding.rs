@@ -88,8 +88,7 @@ impl Checker<'_> {
                 ResourceKind::Image
             }
             (StorageClass::UniformConstant, Type::Image(_) | Type::SampledImage(_)) => ResourceKind::Texture,
-            (StorageClass::UniformConstant, _)
-                if self.module.types.contents(variable.ty).contains(Contents::HANDLE) =>
+            (StorageClass::UniformConstant, Type::Opaque(_)) if self.module.types.contents(variable.ty).contains(Contents::HANDLE) =>
             {
                 return Some(None);
             }

@@ -268,7 +268,7 @@ pub(super) static VARIABLES: &[Row] = &[
     primitive("gl_Layer", INT, B::Layer),
     primitive("gl_ViewportIndex", INT, B::ViewportIndex),
     primitive("gl_CullPrimitiveEXT", BOOL, B::CullPrimitiveEXT),
-    primitive("gl_PrimitiveShadingRateEXT", INT, B::PrimitiveShadingRateKHR),
+    primitive("gl_PrimitiveShadingRateEXT", INT, B::PrimitiveShadingRateKHR).available(SHADING_RATE.only_in(S::MESH)),
     output("gl_PrimitivePointIndicesEXT", UINT, B::PrimitivePointIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveLineIndicesEXT", TypeId::vector(U32, 2), B::PrimitiveLineIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveTriangleIndicesEXT", UVEC3, B::PrimitiveTriangleIndicesEXT, S::MESH, MESH).array(Length::Open),

@@ -117,11 +117,7 @@ impl Checker<'_> {
             reference = match self.module[reference].kind {
                 ExpressionKind::Convert(inner) => inner,
                 ExpressionKind::Conditional { condition, accept, reject } => {
-                    if self.module.integer_of(condition)? != 0 {
-                        accept
-                    } else {
-                        reject
-                    }
+                    if self.module.integer_of(condition)? != 0 { accept } else { reject }
                 }
                 ExpressionKind::Binary { op, left, right } => {
                     let bytes = self.module.integer_of(right)? as u64;

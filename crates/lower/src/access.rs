@@ -155,11 +155,13 @@ impl Lowerer<'_> {
         let outer = pointer.memory;
         if let (Some(rules), Some(_)) = (outer.rules, pointer.alignment) {
             let stride = self.layouts.extent(self.hir, outer.ty, rules).stride;
-            match outer.ty.as_numeric() {
-                // The components of a row-major matrix's column lie apart, so each is an access of its own.
-                Some(numeric) if stride == 0 || rules.row_major => pointer.advance(numeric.scalar.bytes().into()),
-                _ => pointer.advance(stride.saturating_mul(self.ir.as_word(index).unwrap_or(1).into())),
-            }
+            let count = u64::from(self.ir.as_word(index).unwrap_or(1));
+            pointer.advance(match outer.ty.as_numeric() {
+                Some(numeric) if !numeric.shape.is_matrix() => count * u64::from(numeric.scalar.bytes()),
+                // The components of this column lie apart, so each is an access of its own.
+                Some(numeric) if rules.row_major => numeric.scalar.bytes().into(),
+                _ => stride.saturating_mul(count),
+            });
         }
         if self.non_uniform.contains(&index) {
             pointer.memory.flags |= Flags::NON_UNIFORM;

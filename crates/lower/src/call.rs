@@ -1,8 +1,8 @@
 //! Calls, and the passing of arguments (GLSL 4.60 §6.1.1).
 
-use chiaro_hir::{Argument, Flags, FunctionId, Passing, Type};
+use chiaro_hir::{Argument, Contents, Flags, FunctionId, Passing, Type};
 use chiaro_ir::Id;
-use chiaro_spirv::Op;
+use chiaro_spirv::{Op, StorageClass};
 use smallvec::SmallVec;
 
 use crate::access::{Memory, Place, Pointer};
@@ -27,7 +27,6 @@ impl Lowerer<'_> {
 
     /// Makes the temporary that the callee writes.
     pub fn copy_in(&mut self, argument: Argument, place: &mut Pointer) -> Id {
-        self.span = self.hir[argument.value].span;
         if argument.passing == Passing::Out {
             let ty = self.ty(argument.ty);
             return self.local_variable(ty, Flags::empty());
@@ -71,8 +70,25 @@ impl Lowerer<'_> {
         }
     }
 
+    /// §2.16.1: without variable pointers, a function takes only handles, and whole variables of a few classes.
+    fn can_pass_to_function(&self, pointer: &Pointer) -> bool {
+        let is_whole = pointer.indices.is_empty() && pointer.swizzle.is_none();
+        let has_class =
+            matches!(pointer.memory.class, StorageClass::Function | StorageClass::Private | StorageClass::Workgroup);
+        is_whole && has_class || self.hir.types.contents(pointer.memory.ty).contains(Contents::HANDLE)
+    }
+
     pub fn call(&mut self, function: FunctionId, arguments: &[Argument]) -> Id {
         let mut passed = self.pop_arguments(arguments);
+        let mut arguments = SmallVec::<[_; 4]>::from_slice(arguments);
+        for (argument, passed) in arguments.iter_mut().zip(&mut passed) {
+            if let Passed { value: value @ None, pointer: Some(pointer) } = passed
+                && !self.can_pass_to_function(pointer)
+            {
+                argument.passing = Passing::InOut;
+                *value = Some(self.copy_in(*argument, pointer));
+            }
+        }
         let by_reference =
             passed.iter().filter(|passed| passed.value.is_none()).filter_map(|passed| passed.pointer.as_ref());
         // The parameter has qualifiers of its own, and each further difference would cost a copy of the function.
@@ -83,7 +99,7 @@ impl Lowerer<'_> {
         let mut operands = Ids::from_slice(&[callee]);
         operands.extend(passed.iter_mut().map(|passed| self.operand_of(passed)));
         let result = self.compute(Op::FunctionCall, self.type_of(callee), &operands);
-        self.copy_out(arguments, &mut passed);
+        self.copy_out(&arguments, &mut passed);
         result
     }
 }

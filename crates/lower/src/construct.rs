@@ -29,8 +29,13 @@ impl Lowerer<'_> {
             (Type::Reference(_), _) if to.as_scalar().is_some() => Op::ConvertPtrToU,
             (_, Type::Reference(_)) if from.as_scalar().is_some() => Op::ConvertUToPtr,
             (Type::Reference(_), _) | (_, Type::Reference(_)) => Op::Bitcast,
+            (Type::Numeric(_), Type::Opaque(id))
+                if self.hir.types.opaque(id).op == Op::TypeAccelerationStructureKHR =>
+            {
+                Op::ConvertUToAccelerationStructureKHR
+            }
             _ => {
-                self.fail(Code::NoSpirvForm, "only numbers, cooperative matrices and references can be converted");
+                self.fail(Code::NoSpirvForm, "SPIR-V has no conversion between these types");
                 return value;
             }
         };

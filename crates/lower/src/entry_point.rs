@@ -40,10 +40,17 @@ impl Lowerer<'_> {
         self.ir.modes.push(id);
     }
 
+    pub fn specialized_workgroup_size(&mut self) -> Option<[Id; 3]> {
+        let size = self.entry_point.workgroup_size?;
+        size.iter()
+            .any(|&extent| self.hir.constants[extent].specialized)
+            .then(|| size.map(|extent| self.constant(extent)))
+    }
+
     /// SPIR-V 1.6 deprecates the `WorkgroupSize` built-in, but Vulkan only has `LocalSizeId` from that version on.
     fn workgroup_size(&mut self, function: Id, size: [ConstantId; 3]) {
-        if size.iter().any(|&extent| self.hir.constants[extent].specialized) {
-            let extents = ids(&size.map(|extent| self.constant(extent)));
+        if let Some(extents) = self.specialized_workgroup_size() {
+            let extents = ids(&extents);
             if self.is_since(Version::V1_6) {
                 return self.mode(function, ExecutionMode::LocalSizeId, &extents);
             }

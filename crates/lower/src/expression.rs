@@ -100,6 +100,7 @@ impl Lowerer<'_> {
                 Task::DropValue => drop(self.pop_value()),
                 Task::DropPlace => drop(self.pop_place()),
                 Task::CopyIn(argument) => {
+                    self.span = self.hir[argument.value].span;
                     let mut pointer = self.pop_pointer();
                     let temporary = self.copy_in(argument, &mut pointer);
                     self.work.values.push(temporary);

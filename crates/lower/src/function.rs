@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         let parameters =
             numbered.map(|((number, &parameter), memory)| self.parameter(parameter, number, memory)).collect();
         if self.body.is_entry_point {
-            self.statements(&self.hir.initializers);
+            self.initialize_globals();
         }
         self.function_body(body);
         if self.is_reachable() {

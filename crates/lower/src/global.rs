@@ -26,6 +26,8 @@ impl Lowerer<'_> {
             let variable = &self.hir[id];
             self.span = variable.span;
             match (variable.storage, variable.value) {
+                // A built-in that only dead code mentions would cost its capability.
+                (Storage::Global(_), _) if variable.span.is_none() => {}
                 (Storage::Global(_), _) => drop(self.global(id)),
                 (_, Some(value)) if self.hir.constants[value].specialized => drop(self.constant(value)),
                 _ => {}
@@ -45,9 +47,11 @@ impl Lowerer<'_> {
         let class = if is_old_buffer { StorageClass::Uniform } else { declared_class };
         let rules = block.and_then(|block| Rules::of_block(self.hir, block));
         let pointee = self.descriptor_type(variable.ty, rules);
-        let initializer = variable.value.map(|value| match self.hir.constants[value].kind {
-            ConstantKind::Null => self.ir.intern(Op::ConstantNull, Some(pointee), &[]),
-            _ => self.constant(value),
+        let initializer = variable.value.filter(|_| !self.is_initialized_by_code(variable)).map(|value| {
+            match self.hir.constants[value].kind {
+                ConstantKind::Null => self.ir.intern(Op::ConstantNull, Some(pointee), &[]),
+                _ => self.constant(value),
+            }
         });
         let made = self.global_variable(class, pointee, initializer);
         if block.is_some() {
@@ -64,6 +68,26 @@ impl Lowerer<'_> {
         self.variables[id] = Some(Place::Memory(pointer.clone()));
         self.span = use_span;
         pointer
+    }
+
+    /// Unoptimised code stores the first value of a simple global, so that a debugger can stop at its declaration.
+    fn is_initialized_by_code(&self, variable: &Variable) -> bool {
+        !self.options.remove_unused
+            && variable.storage == Storage::Global(StorageClass::Private)
+            && variable.ty.as_numeric().is_some()
+    }
+
+    /// The start of the entry point.
+    pub fn initialize_globals(&mut self) {
+        for &id in &self.hir.globals {
+            let variable = &self.hir[id];
+            if let Some(value) = variable.value.filter(|_| self.is_initialized_by_code(variable)) {
+                self.span = variable.span;
+                let (mut pointer, value) = (self.global(id), self.constant(value));
+                self.write(&mut pointer, value);
+            }
+        }
+        self.statements(&self.hir.initializers);
     }
 
     fn global_variable(&mut self, class: StorageClass, pointee: Id, initializer: Option<Id>) -> Id {
@@ -120,7 +144,13 @@ impl Lowerer<'_> {
         if is_ray_data && !self.ir.capabilities.contains(&Capability::RayTracingNV) {
             qualifiers.clear(Slot::Location);
         }
-        if block.is_some() {
+        if let Some(block) = block {
+            // Of what a block's members inherit, this alone is said of the variable.
+            let is_per_vertex = self.hir.types.structs[block]
+                .members
+                .iter()
+                .any(|member| member.qualifiers.flags.contains(Flags::PER_VERTEX));
+            qualifiers.flags = if is_per_vertex { Flags::PER_VERTEX } else { Flags::empty() };
             qualifiers.clear(Slot::XfbOffset);
             qualifiers.clear(Slot::Offset);
         }

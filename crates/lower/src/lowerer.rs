@@ -82,6 +82,8 @@ impl<'a> Lowerer<'a> {
     pub fn run(mut self) -> Result<ir::Module, Reported> {
         self.describe_sources();
         self.require(&self.hir.requirements);
+        // A cooperative matrix of workgroup scope must come after the workgroup's size.
+        self.specialized_workgroup_size();
         if !self.options.remove_unused {
             self.declare_all_globals();
         }

@@ -4,10 +4,10 @@ use chiaro_spirv::{DebugCompositeType, DebugInfo, DebugInfoFlags, Op, SourceLang
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::lines::{embedded_text, pieces};
+use super::lines::{Cursor, embedded_text, pieces};
 use super::{Section, Writer};
 use crate::debug::{
-    Declaration, Home, Length, Member, Position, Record, Scope, ScopeId, State, Type, TypeId, Variable,
+    Declaration, Home, Length, Location, Member, Position, Range, Record, Scope, ScopeId, State, Type, TypeId, Variable,
 };
 use crate::instruction::string_words;
 use crate::{Id, Operand};
@@ -234,7 +234,13 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn define_function(&mut self, scope: ScopeId, function: Id) {
+    /// It stands at the function's name, so that a breakpoint there finds the function's entry.
+    pub(super) fn define_function(&mut self, cursor: &mut Cursor, scope: ScopeId, function: Id) {
+        if let Scope::Function { declaration, .. } = &self.module.debug.scopes[scope] {
+            let range =
+                declaration.position.map(|start| Range { start, end_line: start.line, end_column: start.column });
+            self.locate(cursor, Location { range, scope: Some(scope), inlined_at: None });
+        }
         let operands = [self.described.scopes[scope.index()], self.number(function)];
         self.note(DebugInfo::DebugFunctionDefinition, operands);
     }

@@ -6,7 +6,7 @@ use chiaro_spirv::{DebugInfo, Op, SourceLanguage};
 
 use super::{Section, Writer};
 use crate::Limit;
-use crate::debug::{File, Format, Location, LocationId, Range};
+use crate::debug::{File, Format, Location, Range};
 use crate::instruction::string_words;
 
 /// The bytes of text that fit in any instruction, beside four other words and the terminating zero.
@@ -76,9 +76,8 @@ impl Writer<'_> {
         }
     }
 
-    /// Puts `location` in force for the instructions that follow.
-    pub(super) fn locate(&mut self, cursor: &mut Cursor, location: LocationId) {
-        let wanted = self.module.debug.locations[location];
+    /// Puts `wanted` in force for the instructions that follow.
+    pub(super) fn locate(&mut self, cursor: &mut Cursor, wanted: Location) {
         let current = std::mem::replace(&mut cursor.current, wanted);
         if self.module.debug.format == Some(Format::Lines) {
             let start = |location: Location| location.range.map(|range| range.start);

@@ -140,10 +140,10 @@ impl Writer<'_> {
             for &id in &block.instructions {
                 let op = module[id].op;
                 if module.debug.format.is_some() && cursor.admits(op) {
-                    self.locate(&mut cursor, module[id].location);
                     if let Some(scope) = undefined_scope.take() {
-                        self.define_function(scope, function.id);
+                        self.define_function(&mut cursor, scope, function.id);
                     }
+                    self.locate(&mut cursor, module.debug.locations[module[id].location]);
                 }
                 if op != RECORD {
                     self.instruction(Section::Functions, id);

@@ -88,7 +88,8 @@ impl Checker<'_> {
                 ResourceKind::Image
             }
             (StorageClass::UniformConstant, Type::Image(_) | Type::SampledImage(_)) => ResourceKind::Texture,
-            (StorageClass::UniformConstant, Type::Opaque(_)) if self.module.types.contents(variable.ty).contains(Contents::HANDLE) =>
+            (StorageClass::UniformConstant, Type::Opaque(_))
+                if self.module.types.contents(variable.ty).contains(Contents::HANDLE) =>
             {
                 return Some(None);
             }

@@ -4,6 +4,7 @@ use chiaro_hir::{BinaryOp, Scalar, Shape, Type, TypeId, UnaryOp};
 use chiaro_ir::Id;
 use chiaro_spirv::Op;
 
+use crate::Code;
 use crate::access::Place;
 use crate::lowerer::{Ids, Lowerer};
 use crate::memory::Parts;
@@ -52,6 +53,13 @@ impl Lowerer<'_> {
             {
                 let result = self.ty(result);
                 self.compute(instruction, result, &operands)
+            }
+            BinaryOp::Product => {
+                self.fail(
+                    Code::NoSpirvForm,
+                    "an algebraic product needs matrices of floats, with at least two columns and two rows",
+                );
+                left.0
             }
             _ => {
                 let on_column = |this: &mut Self, number, column_type| {

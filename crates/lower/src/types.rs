@@ -134,11 +134,13 @@ impl Lowerer<'_> {
         let (op, part, count) = match shape {
             Shape::Scalar => return self.make_scalar(scalar),
             Shape::Vector(size) => (Op::TypeVector, TypeId::scalar(scalar), size),
-            Shape::Matrix { columns, rows } => {
-                if columns == 1 || rows == 1 || !scalar.is_float() {
-                    self.fail(Code::NoSpirvForm, "a matrix must hold floats, in at least two columns and two rows");
-                }
+            Shape::Matrix { columns, rows } if columns > 1 && rows > 1 && scalar.is_float() => {
                 (Op::TypeMatrix, TypeId::vector(scalar, rows), columns)
+            }
+            // SPIR-V has no other matrices. An array of columns is taken apart and put together in the same way.
+            Shape::Matrix { columns, rows } => {
+                let (column, length) = (self.ty(TypeId::vector(scalar, rows)), self.ir.uint(columns.into()));
+                return self.ir.array_type(column, Some(length), None);
             }
         };
         let part = self.ty(part);
@@ -206,6 +208,13 @@ impl Lowerer<'_> {
         self.mark(ty, Some(index), Decoration::Offset, &[offset]);
         let innermost = self.hir.types.innermost(member.ty);
         if innermost.as_numeric().is_some_and(|numeric| numeric.shape.is_matrix()) {
+            let matrix = self.ty(innermost);
+            if self.ir[matrix].op != Op::TypeMatrix {
+                self.fail(
+                    Code::NoSpirvForm,
+                    "a matrix in a buffer must hold floats, in at least two columns and two rows",
+                );
+            }
             let stride = self.layouts.extent(self.hir, innermost, rules).stride as u32;
             self.mark(ty, Some(index), if rules.row_major { Decoration::RowMajor } else { Decoration::ColMajor }, &[]);
             self.mark(ty, Some(index), Decoration::MatrixStride, &[stride]);

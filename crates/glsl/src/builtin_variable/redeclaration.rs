@@ -195,11 +195,14 @@ impl Checker<'_> {
         let mut kept: Vec<(usize, Member)> = Vec::new();
         for member in written {
             let Some(index) = own.iter().position(|it| it.name == member.name) else {
- // A member that waits for an extension may be listed, but not used.
- if self.variable_row(member.name).is_some_and(|row| row.home == block.3 && self.language.could_have(&row.availability)) {
- continue;
- }
- self.error(
+                // A member that waits for an extension may be listed, but not used.
+                if self
+                    .variable_row(member.name)
+                    .is_some_and(|row| row.home == block.3 && self.language.could_have(&row.availability))
+                {
+                    continue;
+                }
+                self.error(
                     Code::BuiltinRedeclaration,
                     member.span,
                     format!("`{}` has no member `{}` here", block.1, self.text(member.name)),

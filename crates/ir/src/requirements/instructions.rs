@@ -1,7 +1,8 @@
 //! Capabilities that depend on the types of an instruction's operands.
 
 use chiaro_spirv::{
-    Capability, Dim, FPEncoding, GlslStd450, GroupOperation, ImageFormat, ImageOperands, Op, StorageClass,
+    Capability, CooperativeMatrixLayout, Dim, FPEncoding, GlslStd450, GroupOperation, ImageFormat, ImageOperands, Op,
+    StorageClass,
 };
 
 use super::Analysis;
@@ -30,6 +31,12 @@ impl Analysis<'_> {
                 _ => {}
             },
             Op::TypeAccelerationStructureKHR if !self.is_ray_tracing() => self.need(Capability::RayQueryKHR),
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
+                let layout = module.id_at(id, if module[id].has_result { 1 } else { 2 })?;
+                if module.as_word(layout)? >= CooperativeMatrixLayout::RowBlockedInterleavedARM.0 {
+                    self.need(Capability::CooperativeMatrixLayoutsARM);
+                }
+            }
             Op::Variable => self.variable(id)?,
             Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(id)?,
             Op::Load | Op::Store => self.wake_built_in(module.id_at(id, 0)?, None),

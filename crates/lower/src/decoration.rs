@@ -66,8 +66,7 @@ impl Lowerer<'_> {
 
     /// What variables and the members of blocks have in common.
     pub fn mark_interface(&mut self, target: Id, member: Option<u32>, qualifiers: &Qualifiers) {
-        let flags = if member.is_some() { qualifiers.flags - Flags::PER_VERTEX } else { qualifiers.flags };
-        self.mark_flags(target, member, flags, &INTERFACE_FLAGS);
+        self.mark_flags(target, member, qualifiers.flags, &INTERFACE_FLAGS);
         self.mark_slots(
             target,
             member,

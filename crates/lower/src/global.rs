@@ -144,13 +144,9 @@ impl Lowerer<'_> {
         if is_ray_data && !self.ir.capabilities.contains(&Capability::RayTracingNV) {
             qualifiers.clear(Slot::Location);
         }
-        if let Some(block) = block {
-            // Of what a block's members inherit, this alone is said of the variable.
-            let is_per_vertex = self.hir.types.structs[block]
-                .members
-                .iter()
-                .any(|member| member.qualifiers.flags.contains(Flags::PER_VERTEX));
-            qualifiers.flags = if is_per_vertex { Flags::PER_VERTEX } else { Flags::empty() };
+        if block.is_some() {
+            // The other qualifiers of a block are said of its members.
+            qualifiers.flags &= Flags::PER_VERTEX;
             qualifiers.clear(Slot::XfbOffset);
             qualifiers.clear(Slot::Offset);
         }

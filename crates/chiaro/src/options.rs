@@ -30,9 +30,11 @@ pub struct Options {
     pub forced_version: Option<GlslVersion>,
     /// Takes a source without `#version` for ESSL 1.00 rather than GLSL 1.10.
     pub default_to_es: bool,
-    /// Makes [`check`](crate::check) take the sources for a whole stage, which must have an entry point and the body
-    /// of every function that it calls. [`compile`](crate::compile) always does.
+    /// Makes [`check`](crate::check) take the sources for a whole program. Each stage must have an entry point and
+    /// the body of every function that it calls, and the stages' interfaces must match.
     pub link: bool,
+    /// Prints the typed tree into [`Outcome::tree`](crate::Outcome::tree).
+    pub tree: bool,
     /// Gives a binding to each resource that has none.
     pub automatic_bindings: bool,
     /// Gives a location to each input and output that has none.
@@ -334,6 +336,8 @@ impl Options {
             binding_shifts: self.binding_shifts.iter().map(BindingShift::internal).collect(),
             relaxed_vulkan: self.relaxed_vulkan,
             limits: self.limits.0.clone(),
+            tree: self.tree,
+            interface: false,
         }
     }
 }

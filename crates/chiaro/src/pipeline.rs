@@ -7,7 +7,7 @@ use chiaro_lower::DebugLevel;
 use chiaro_preprocess::Preprocessor;
 
 use crate::include::Adapter;
-use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source};
+use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage};
 
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
@@ -27,6 +27,8 @@ pub struct Outcome<T> {
     pub diagnostics: Vec<Diagnostic>,
     /// The names of the sources and of the files that they included, each once, for a build system to watch.
     pub dependencies: Vec<String>,
+    /// The typed tree in the shape of `glslang -i`, if [`Options::tree`] asks for it. It is there even after errors.
+    pub tree: String,
 }
 
 impl<T> Outcome<T> {
@@ -39,6 +41,7 @@ impl<T> Outcome<T> {
             output: output.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error)),
             dependencies: names.filter(|name| seen.insert(name)).map(str::to_owned).collect(),
             diagnostics,
+            tree: String::new(),
         }
     }
 }
@@ -47,20 +50,40 @@ impl<T> Outcome<T> {
 pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<Vec<u32>> {
     let mut session = Session::default();
     let target = options.target(options.environment.unwrap_or(Environment::Vulkan1_0));
-    let tree = front_end(&mut session, sources, includer, |name| chiaro_glsl::Options {
+    let checked = front_end(&mut session, sources.iter(), includer, |name| chiaro_glsl::Options {
         target: Some(target),
         link: true,
         ..options.front_end(name)
     });
-    let words = tree.and_then(|tree| back_end(&mut session, &tree, target, options));
-    Outcome::new(&session, options.deny_warnings, words)
+    let whole = checked.as_ref().filter(|_| session.diagnostics.failure().is_none());
+    let words = whole.and_then(|checked| back_end(&mut session, &checked.module, target, options));
+    Outcome {
+        tree: checked.map(|checked| checked.tree).unwrap_or_default(),
+        ..Outcome::new(&session, options.deny_warnings, words)
+    }
 }
 
-/// Checks the GLSL `sources` of one stage.
+/// Checks GLSL `sources`, taking those of one stage together.
 pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<()> {
-    let mut session = Session::default();
-    front_end(&mut session, sources, includer, |name| options.front_end(name));
-    Outcome::new(&session, options.deny_warnings, Some(()))
+    let stage_of = |source: &Source| options.stage.or_else(|| Stage::from_path(source.name()));
+    let mut stages = vec![sources.first().and_then(stage_of)];
+    for stage in sources.iter().map(stage_of) {
+        stages.extend((!stages.contains(&stage)).then_some(stage));
+    }
+    let (mut session, mut tree, mut interfaces) = (Session::default(), String::new(), Vec::new());
+    for &stage in &stages {
+        let language = |name: &str| chiaro_glsl::Options {
+            interface: options.link && stages.len() > 1,
+            ..options.front_end(name)
+        };
+        let own = sources.iter().filter(|source| stage_of(source) == stage);
+        if let Some(checked) = front_end(&mut session, own, includer, language) {
+            tree += &checked.tree;
+            interfaces.extend(checked.interface);
+        }
+    }
+    chiaro_glsl::match_stages(&mut session, &interfaces);
+    Outcome { tree, ..Outcome::new(&session, options.deny_warnings, Some(())) }
 }
 
 /// Expands macros and includes. The text compiles to the same code as `source`, and names the same lines.
@@ -72,20 +95,19 @@ pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Include
     Outcome::new(&session, options.deny_warnings, Some(text))
 }
 
-/// The typed tree, if the sources have no errors. `options` is given the name of the first.
-fn front_end(
+/// `options` is given the name of the first source.
+fn front_end<'a>(
     session: &mut Session,
-    sources: &[Source],
+    sources: impl Iterator<Item = &'a Source>,
     includer: &mut dyn Includer,
     options: impl FnOnce(&str) -> chiaro_glsl::Options,
-) -> Option<chiaro_hir::Module> {
+) -> Option<chiaro_glsl::Checked> {
+    let sources: Vec<_> = sources.map(|source| source.0.clone()).collect();
     let Some(first) = sources.first() else {
         session.error(Code::NoSource, Span::NONE, "no source is given").emit();
         return None;
     };
-    let sources: Vec<_> = sources.iter().map(|source| source.0.clone()).collect();
-    let tree = chiaro_glsl::compile(session, &sources, &options(first.name()), &mut Adapter(includer));
-    session.diagnostics.failure().is_none().then_some(tree)
+    Some(chiaro_glsl::compile(session, &sources, &options(first.name()), &mut Adapter(includer)))
 }
 
 fn back_end(

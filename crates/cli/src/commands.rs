@@ -120,9 +120,12 @@ struct Check {
     /// The shaders, or - for standard input
     #[arg(required_unless_present = "explain")]
     files: Vec<String>,
-    /// Take the files of each stage together, as a whole shader
+    /// Take the files together, as a whole program
     #[arg(long)]
     link: bool,
+    /// Print the typed tree
+    #[arg(long)]
+    tree: bool,
     /// Describe the rule behind a diagnostic's code
     #[arg(long, value_name = "CODE", exclusive = true)]
     explain: Option<String>,
@@ -243,8 +246,8 @@ impl Check {
             return explain(code);
         }
         let mut options = self.input.options();
-        options.link = self.link;
-        let units = batch::units(&self.files, self.link, |file| self.input.stage.or_else(|| Stage::from_path(file)));
+        (options.link, options.tree) = (self.link, self.tree);
+        let units: Vec<_> = self.files.chunks(if self.link { self.files.len() } else { 1 }).collect();
         let (includer, format) = (FileIncluder::new(&self.input.folders), self.input.message_format);
         let outcomes = batch::map(&units, |unit| {
             let sources: Result<Vec<_>> = unit.iter().map(|file| self.input.read(file)).collect();
@@ -252,8 +255,10 @@ impl Check {
         });
         let mut is_success = true;
         for (unit, outcome) in units.iter().zip(outcomes) {
-            let report =
-                |outcome: Outcome<()>| format.report(unit[0], &outcome.diagnostics).map(|()| outcome.output.is_some());
+            let report = |outcome: Outcome<()>| {
+                format.report(&unit[0], &outcome.diagnostics)?;
+                files::print(outcome.tree).map(|()| outcome.output.is_some())
+            };
             is_success &= succeeded(format, outcome.and_then(report));
         }
         Ok(is_success)

@@ -161,14 +161,18 @@ impl Checker<'_> {
     }
 
     pub fn note_constant_index(&mut self, array: ExpressionId, index: u32, span: Span) {
-        let Some(owner) = self.owner_of(array).filter(|_| !self.is_runtime_array(array)) else { return };
+        let Some(owner) = self.owner_of(array) else { return };
         let usage = self.open_arrays.usage.entry(owner).or_default();
         usage.least_length = usage.least_length.max(index.saturating_add(1));
         self.check_builtin_length(owner, index.saturating_add(1), span);
     }
 
     pub fn note_dynamic_index(&mut self, array: ExpressionId, span: Span) {
-        let Some(owner) = self.owner_of(array).filter(|_| !self.is_runtime_array(array)) else { return };
+        let Some(owner) = self.owner_of(array) else { return };
+        if self.is_runtime_array(array) {
+            self.open_arrays.usage.entry(owner).or_default().dynamic = true;
+            return;
+        }
         let element = self.module.types.innermost(self.type_of(array));
         let is_resource = matches!(
             self.place(array).map(|place| place.storage),
@@ -208,7 +212,13 @@ impl Checker<'_> {
         *self.owner_type(owner) = sized;
     }
 
-    pub fn least_length(&self, owner: Owner) -> u32 {
+    /// The length that an open array gets from its constant indices so far, unless a variable has indexed it.
+    pub fn implicit_length(&self, owner: Owner) -> Option<u32> {
+        let usage = self.open_arrays.usage.get(&owner).copied().unwrap_or_default();
+        (!usage.dynamic).then_some(usage.least_length.max(1))
+    }
+
+    fn least_length(&self, owner: Owner) -> u32 {
         self.open_arrays.usage.get(&owner).map_or(0, |usage| usage.least_length)
     }
 
@@ -231,9 +241,8 @@ impl Checker<'_> {
     fn size_by_usage(&mut self, owner: Owner) {
         let ty = *self.owner_type(owner);
         let Type::Array { element, length: ArrayLength::Unsized } = self.module.types.get(ty) else { return };
-        let usage = self.open_arrays.usage.get(&owner).copied().unwrap_or_default();
-        if !usage.dynamic {
-            *self.owner_type(owner) = self.module.types.array(element, ArrayLength::Fixed(usage.least_length.max(1)));
+        if let Some(length) = self.implicit_length(owner) {
+            *self.owner_type(owner) = self.module.types.array(element, ArrayLength::Fixed(length));
         }
     }
 

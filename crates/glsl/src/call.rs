@@ -42,7 +42,13 @@ impl Checker<'_> {
                 return self.error_expression(reported, span);
             }
         };
-        // Before GLSL 1.30 and in ESSL 1.00's local scopes, a user's function hides the built-ins of its name.
+        if self.is_relaxed()
+            && declared.is_empty()
+            && let Some(call) = self.relaxed_call(name, name_span, arguments, span)
+        {
+            return call;
+        }
+        // Before GLSL 1.30, a user's function hides the built-ins of its name.
         let builtin = self.builtin_named(name).filter(|_| declared.is_empty() || self.language.at_least(130, 0));
         if declared.is_empty() && builtin.is_none() {
             let undeclared = self.report_undeclared(name, name_span);

@@ -5,6 +5,7 @@ use chiaro_hir::{ExpressionKind, FunctionId, VariableId};
 
 use crate::checker::Checker;
 use crate::code::Code;
+use crate::tree::Item;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Visit {
@@ -60,6 +61,16 @@ impl Checker<'_> {
             }
         }
         reached
+    }
+
+    /// The global initialisers, and the functions that can run.
+    pub fn reachable_items(&self) -> Vec<Item> {
+        let reached = self.reachable_functions();
+        self.items
+            .iter()
+            .copied()
+            .filter(|&item| !matches!(item, Item::Function(function) if reached[function].is_none()))
+            .collect()
     }
 
     pub fn check_bodies(&mut self) {

@@ -55,6 +55,10 @@ pub(crate) struct Checker<'a> {
     /// Every flag that has been written, so that a rule about a rare one costs other shaders nothing.
     pub flags_in_use: Flags,
 
+    // For the tree.
+    pub items: Vec<crate::tree::Item>,
+    pub local_structs: rustc_hash::FxHashSet<chiaro_hir::StructId>,
+
     // Caches.
     pub layouts: Layouts,
     pub builtins: IdMap<Symbol, Option<Option<Builtin>>>,
@@ -84,6 +88,8 @@ impl<'a> Checker<'a> {
             feedback: Default::default(),
             constant_ids: Default::default(),
             flags_in_use: Default::default(),
+            items: Vec::new(),
+            local_structs: Default::default(),
             layouts: Default::default(),
             builtins: Default::default(),
             overload_scratch: Default::default(),

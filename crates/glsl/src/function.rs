@@ -112,10 +112,7 @@ impl Checker<'_> {
             ty = TypeId::ERROR;
         }
         self.allow_only(qualification, Flags::PRECISE | Flags::NON_UNIFORM | Flags::MEMORY, "a parameter");
-        if self.language.is_vulkan()
-            && !self.options.relaxed_vulkan
-            && self.module.types.contents(ty).contains(Contents::ATOMIC_COUNTER)
-        {
+        if self.language.is_vulkan() && self.module.types.contents(ty).contains(Contents::ATOMIC_COUNTER) {
             self.error(Code::Interface, span, "Vulkan has no atomic counters");
         }
         let mut qualifiers = self.resolve_qualifiers(qualification, ty, span);
@@ -303,6 +300,7 @@ impl Checker<'_> {
         self.scopes.leave();
         let Some(body) = self.body.take() else { return };
         self.functions.details[body.function].expressions = body.first_expression..self.module.expressions.len();
+        self.items.push(crate::tree::Item::Function(body.function));
         let function = &mut self.module.functions[body.function];
         function.body = Some(block);
         let Function { name, span, result, .. } = *function;

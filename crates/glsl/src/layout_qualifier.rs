@@ -397,7 +397,7 @@ impl Checker<'_> {
         self.replace_innermost(ty, Type::Image(ImageType { format, ..image }))
     }
 
-    fn replace_innermost(&mut self, ty: TypeId, innermost: Type) -> TypeId {
+    pub fn replace_innermost(&mut self, ty: TypeId, innermost: Type) -> TypeId {
         let Some((element, length)) = self.module.types.as_array(ty) else {
             return self.module.types.intern(innermost);
         };

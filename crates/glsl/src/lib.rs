@@ -33,15 +33,18 @@ mod operator;
 mod options;
 mod overload;
 mod parse;
+mod pipeline;
 mod place;
 mod precision;
 mod qualifier;
+mod relaxed;
 mod resource_limits;
 mod scope;
 mod stage;
 mod stage_layout;
 mod statement;
 mod structure;
+mod tree;
 mod type_name;
 mod type_parameter;
 mod variable;
@@ -56,29 +59,56 @@ pub use code::RULES;
 pub use extension::Extension;
 pub use language::{DESKTOP_VERSIONS, ES_VERSIONS, Profile};
 pub use options::{BindingShift, Options, ResourceKind};
+pub use pipeline::{Interface, match_stages};
 pub use resource_limits::ResourceLimits;
 pub use stage::Stage;
 
-/// Checks the `sources` of one stage, and merges them. The module is whole only if `session` has no errors.
+/// One stage, checked.
+pub struct Checked {
+    /// Whole only if the session has no errors.
+    pub module: Module,
+    /// If asked for: the tree of each source, then that of the linked stage. It is there even after errors.
+    pub tree: String,
+    /// If asked for.
+    pub interface: Option<Interface>,
+}
+
+/// Checks the `sources` of one stage, and merges them.
 pub fn compile(
     session: &mut Session,
     sources: &[Arc<Source>],
     options: &Options,
     includer: &mut dyn Includer,
-) -> Module {
-    let mut module = Module::default();
+) -> Checked {
+    let (mut module, mut tree) = (Module::default(), String::new());
     let mut checker = checker::Checker::new(session, options, &mut module);
     let mut is_whole = true;
     for (index, source) in sources.iter().enumerate() {
         checker.start_source(index);
+        let first_item = checker.items.len();
         let preprocessor = Preprocessor::new(checker.session, source.clone(), &options.prelude, includer);
         is_whole &= parse::Parser::new(&mut checker, preprocessor).translation_unit();
         checker.finish_source();
+        if options.tree {
+            tree += &format!(
+                "{}\n{}\n",
+                source.name(),
+                checker.tree(&checker.items[first_item..], checker.earlier.globals)
+            );
+        }
     }
+    let interface = options.interface.then(|| checker.interface());
     if is_whole {
         checker.link();
     }
-    module
+    if is_whole && options.tree && options.link {
+        tree += &format!(
+            "\nLinked {} stage:\n\n\n{}\n",
+            checker.language.stage.prose(),
+            checker.tree(&checker.reachable_items(), 0)
+        );
+    }
+    Checked { module, tree, interface }
 }
 
 /// What the preprocessor needs to know to run alone.

@@ -65,7 +65,7 @@ impl Checker<'_> {
     }
 
     /// The class of a global, and its type without the dimension that counts vertices.
-    fn located_type(&self, id: VariableId) -> Option<(StorageClass, TypeId)> {
+    pub fn located_type(&self, id: VariableId) -> Option<(StorageClass, TypeId)> {
         let variable = &self.module[id];
         let Storage::Global(class) = variable.storage else { return None };
         let element =

@@ -55,6 +55,10 @@ pub struct Options {
     /// GL_EXT_vulkan_glsl_relaxed: OpenGL's loose uniforms and atomic counters are gathered into blocks.
     pub relaxed_vulkan: bool,
     pub limits: ResourceLimits,
+    /// Whether to print the typed tree.
+    pub tree: bool,
+    /// Whether to describe the interface, for matching with other stages.
+    pub interface: bool,
 }
 
 impl Default for Options {
@@ -75,6 +79,8 @@ impl Default for Options {
             binding_shifts: Vec::new(),
             relaxed_vulkan: false,
             limits: ResourceLimits::default(),
+            tree: false,
+            interface: false,
         }
     }
 }

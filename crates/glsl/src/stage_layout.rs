@@ -209,6 +209,12 @@ impl StageLayout {
         })
     }
 
+    /// The qualifier that chose the value of `setting`.
+    pub fn name_of(&self, setting: Setting) -> Option<&'static str> {
+        let mode = self.get(setting).map(M)?;
+        SETTINGS.iter().find(|row| row.setting == setting && row.mode == Some(mode)).map(|row| row.name)
+    }
+
     pub fn set_default(&mut self, setting: Setting, value: u32) {
         if self.get(setting).is_none() {
             self.values.push((setting, value, Span::NONE));

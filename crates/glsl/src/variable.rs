@@ -78,6 +78,9 @@ impl Checker<'_> {
         if initializer.is_some() && self.opaque_op(declarator.ty) == Some(Op::TypeRayQueryKHR) {
             self.error(Code::Initializer, span, "a ray query is initialised by `rayQueryInitializeEXT` alone");
         }
+        if self.gather_uniform(qualification, declarator, initializer.is_some()) {
+            return None;
+        }
         let value = initializer.map(|initializer| self.initial_value(declarator.ty, initializer));
         match value {
             Some(value)
@@ -231,7 +234,12 @@ impl Checker<'_> {
                 _ = self.error(Code::Block, span, "a buffer variable must be in a block")
             }
             StorageClass::Private | StorageClass::Workgroup => {
-                allowed |= if class == StorageClass::Private { plain_flags(qualification) } else { Flags::MEMORY };
+                // Older shaders put `centroid` on plain globals, where it means nothing.
+                allowed |= if class == StorageClass::Private {
+                    plain_flags(qualification) | Flags::CENTROID
+                } else {
+                    Flags::MEMORY
+                };
                 self.check_plain_type(declarator);
             }
             _ => allowed |= Flags::MEMORY,
@@ -244,6 +252,9 @@ impl Checker<'_> {
         }
         let id = self.add_global(variable);
         self.declare_name(name, Entity::Variable(id), span);
+        if let Some(value) = value.filter(|_| self.module[id].storage == Storage::Global(StorageClass::Private)) {
+            self.items.push(crate::tree::Item::Initializer(id, value));
+        }
         if let Some(value) = late_value {
             let kind = StatementKind::Declare { variable: id, initializer: Some(value) };
             let statement = self.module.statements.push(Statement { kind, span: span.to(self.span_of(value)) });

@@ -245,6 +245,12 @@ impl Types {
         self.intern(Type::Struct(id))
     }
 
+    /// Works out anew what a block holds, after its members have changed.
+    pub fn refresh(&mut self, block: StructId) {
+        let id = self.intern(Type::Struct(block));
+        self.interned[id.index() - FIRST_INTERNED].1 = self.work_out_facts(Type::Struct(block));
+    }
+
     pub fn add_opaque(&mut self, opaque: OpaqueType) -> TypeId {
         let known = self.opaques.iter().find(|(_, other)| **other == opaque).map(|(id, _)| id);
         let id = known.unwrap_or_else(|| self.opaques.push(opaque));

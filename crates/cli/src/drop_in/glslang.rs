@@ -39,7 +39,7 @@ A FILE that ends in .conf sets limits, and @FILE holds more arguments.
 ";
 
 /// glslang's flags that would change the result, and that chiaro does not have.
-const UNSUPPORTED: &str = "-D -i -q -r --relaxed-errors -fhlsl_functionality1 --auto-sampled-textures \
+const UNSUPPORTED: &str = "-D -q -r --relaxed-errors -fhlsl_functionality1 --auto-sampled-textures \
     --bindings-per-resource-type --discard-is-terminate --dump-builtin-symbols --flatten-uniform-array \
     --flatten-uniform-arrays --fua --keep-uncalled --ku --lto --no-link \
     --no-storage-format --nsf --relax-set-binding-limits --resource-set-binding --resource-set-bindings --rsb \
@@ -125,6 +125,7 @@ impl Invocation {
             "--depfile" => self.depfile = Some(arguments.value(flag)?),
             "-E" => self.only_preprocesses = true,
             "-l" => options.link = true,
+            "-i" => options.tree = true,
             "-S" => options.stage = Some(parse(&arguments.value(flag)?)?),
             "--stdin" => self.reads_stdin = true,
             "-d" => options.default_to_es = false,
@@ -239,17 +240,33 @@ impl Invocation {
             return Ok(status);
         }
         if self.options.environment.is_none() {
-            return Ok(self.process(&units, chiaro::check)?.0);
+            let status = self.process(&units, chiaro::check)?.0;
+            return if status == 0 { self.match_stages(&units) } else { Ok(status) };
         }
         if self.output.is_some() && units.len() > 1 {
             return Err("-o names one file, but each stage makes a module of its own".into());
         }
         let (status, outcomes) = self.process(&units, chiaro::compile)?;
+        let status = if status == 0 { self.match_stages(&units)? } else { status };
         match status {
             0 => self.write_modules(&units, &outcomes)?,
             _ => files::print("SPIR-V is not generated for failed compile or link\n")?,
         }
         Ok(status)
+    }
+
+    /// Checks the interfaces between stages that are sound by themselves.
+    fn match_stages(&self, units: &[Unit]) -> Result<u8> {
+        if !self.options.link || units.len() < 2 {
+            return Ok(0);
+        }
+        let sources: Vec<_> = units.iter().flat_map(|unit| unit.sources.clone()).collect();
+        let outcome =
+            chiaro::check(&sources, &self.options, &mut FileIncluder::new(&self.folders).searching_outer_files());
+        for error in outcome.diagnostics.iter().filter(|one| one.severity == Severity::Error && !self.hides_messages) {
+            files::complain(&format!("ERROR: Linking: {}\n{}", error.message, details(error)));
+        }
+        Ok(if outcome.output.is_some() { 0 } else { LINK_FAILED })
     }
 
     /// Runs `step` on each unit and reports. Returns the exit status too.
@@ -265,13 +282,14 @@ impl Invocation {
             step(&unit.sources, &options, &mut includer.clone())
         });
         for (unit, outcome) in units.iter().zip(&outcomes).filter(|_| !self.hides_messages) {
-            let report = self.report(unit, &outcome.diagnostics);
+            let report = self.report(unit, &outcome.diagnostics) + &outcome.tree;
             if self.options.link || self.only_preprocesses {
                 files::complain(&report);
             } else {
                 files::print(report)?;
             }
         }
+
         let errors =
             outcomes.iter().flat_map(|outcome| &outcome.diagnostics).filter(|one| one.severity == Severity::Error);
         let status = errors
@@ -294,7 +312,7 @@ impl Invocation {
         if errors > 0 {
             text += &format!("ERROR: {errors} compilation errors.  No code generated.\n\n");
         }
-        if self.is_quiet || self.only_preprocesses || !self.options.link && text.is_empty() {
+        if self.is_quiet || self.only_preprocesses || self.options.tree || !self.options.link && text.is_empty() {
             return text;
         }
         unit.sources.iter().map(|source| format!("{}\n", source.name())).collect::<String>() + &text

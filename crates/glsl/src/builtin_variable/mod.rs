@@ -48,6 +48,7 @@ impl Checker<'_> {
         if !self.text(name).starts_with("gl_") {
             return None;
         }
+        let name = self.relaxed_variable(name);
         if let Some(block) = self.block_row(self.text(name)) {
             if !self.require_named(&ALWAYS.only_in(block.4), name, span) {
                 return Some(self.poison(span));

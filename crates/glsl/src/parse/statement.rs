@@ -188,7 +188,7 @@ impl Parser<'_, '_> {
             self.expect(TokenKind::Semicolon)?;
         }
         self.emit(StatementKind::Loop(Loop { test_first, condition, step, body, hints }), start);
-        if self.statements.len() > first + 1 {
+        if keyword == Some(Keyword::For) || self.statements.len() > first + 1 {
             let block = self.close_block(first, start);
             self.statements.push(block);
         }

@@ -166,6 +166,7 @@ impl Checker<'_> {
             }
             None => self.module.types.structs.push(definition),
         };
+        self.tree_notes.packed_blocks.extend(qualification.common.packing.map(|_| block));
         self.check_offsets(block);
         self.spread_feedback_offset(block, &mut qualifiers);
         if class != StorageClass::PhysicalStorageBuffer {
@@ -214,7 +215,7 @@ impl Checker<'_> {
     fn member_flags(&self, class: StorageClass) -> Flags {
         let own = match class {
             StorageClass::Input | StorageClass::Output => self.interface_flags(class) - Flags::NON_UNIFORM,
-            StorageClass::Uniform | StorageClass::PushConstant if self.language.target.is_none() => Flags::empty(),
+            StorageClass::Uniform | StorageClass::PushConstant if self.language.target.is_none() => Flags::NON_PRIVATE,
             _ => Flags::MEMORY,
         };
         own | Flags::PRECISE | Flags::MATRIX_ORDER

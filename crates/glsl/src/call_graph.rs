@@ -66,7 +66,8 @@ impl Checker<'_> {
     /// The global initialisers, and the functions that can run.
     pub fn reachable_items(&self) -> Vec<Item> {
         let reached = self.reachable_functions();
-        self.items
+        self.tree_notes
+            .items
             .iter()
             .copied()
             .filter(|&item| !matches!(item, Item::Function(function) if reached[function].is_none()))

@@ -51,13 +51,10 @@ pub(crate) struct Checker<'a> {
     pub locations: Locations,
     pub counters: Counters,
     pub feedback: Feedback,
+    pub tree_notes: crate::tree::Notes,
     pub constant_ids: FxHashMap<u32, Span>,
     /// Every flag that has been written, so that a rule about a rare one costs other shaders nothing.
     pub flags_in_use: Flags,
-
-    // For the tree.
-    pub items: Vec<crate::tree::Item>,
-    pub local_structs: rustc_hash::FxHashSet<chiaro_hir::StructId>,
 
     // Caches.
     pub layouts: Layouts,
@@ -88,8 +85,7 @@ impl<'a> Checker<'a> {
             feedback: Default::default(),
             constant_ids: Default::default(),
             flags_in_use: Default::default(),
-            items: Vec::new(),
-            local_structs: Default::default(),
+            tree_notes: Default::default(),
             layouts: Default::default(),
             builtins: Default::default(),
             overload_scratch: Default::default(),

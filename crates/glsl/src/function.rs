@@ -300,7 +300,7 @@ impl Checker<'_> {
         self.scopes.leave();
         let Some(body) = self.body.take() else { return };
         self.functions.details[body.function].expressions = body.first_expression..self.module.expressions.len();
-        self.items.push(crate::tree::Item::Function(body.function));
+        self.tree_notes.items.push(crate::tree::Item::Function(body.function));
         let function = &mut self.module.functions[body.function];
         function.body = Some(block);
         let Function { name, span, result, .. } = *function;

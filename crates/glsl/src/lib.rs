@@ -85,7 +85,7 @@ pub fn compile(
     let mut is_whole = true;
     for (index, source) in sources.iter().enumerate() {
         checker.start_source(index);
-        let first_item = checker.items.len();
+        let first_item = checker.tree_notes.items.len();
         let preprocessor = Preprocessor::new(checker.session, source.clone(), &options.prelude, includer);
         is_whole &= parse::Parser::new(&mut checker, preprocessor).translation_unit();
         checker.finish_source();
@@ -93,7 +93,7 @@ pub fn compile(
             tree += &format!(
                 "{}\n{}\n",
                 source.name(),
-                checker.tree(&checker.items[first_item..], checker.earlier.globals)
+                checker.tree(&checker.tree_notes.items[first_item..], checker.earlier.globals)
             );
         }
     }

@@ -45,7 +45,7 @@ impl Checker<'_> {
         self.check_member_names(&members);
         let definition = Struct { name, span, kind: StructKind::Plain, qualifiers: Qualifiers::default(), members };
         let mut ty = self.merge_struct(&definition).unwrap_or_else(|| self.module.types.add_struct(definition));
-        self.local_structs.extend(self.module.types.as_struct(ty).filter(|_| !self.scopes.is_global()));
+        self.tree_notes.local_structs.extend(self.module.types.as_struct(ty).filter(|_| !self.scopes.is_global()));
         if self.module.types.depth(ty) > limits::TYPE_DEPTH {
             ty = self.reject_deep_type(span);
         }

@@ -253,7 +253,7 @@ impl Checker<'_> {
         let id = self.add_global(variable);
         self.declare_name(name, Entity::Variable(id), span);
         if let Some(value) = value.filter(|_| self.module[id].storage == Storage::Global(StorageClass::Private)) {
-            self.items.push(crate::tree::Item::Initializer(id, value));
+            self.tree_notes.items.push(crate::tree::Item::Initializer(id, value));
         }
         if let Some(value) = late_value {
             let kind = StatementKind::Declare { variable: id, initializer: Some(value) };

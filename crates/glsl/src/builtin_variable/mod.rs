@@ -163,8 +163,8 @@ impl Checker<'_> {
         if is_integer && class == StorageClass::Input && self.language.stage == Stage::Fragment {
             qualifiers.flags |= Flags::FLAT;
         }
-        if class == StorageClass::Output && self.language.pragmas.contains(crate::language::Pragmas::INVARIANT_ALL) {
-            qualifiers.flags |= Flags::INVARIANT;
+        if class == StorageClass::Output {
+            self.inherit_output_defaults(&mut qualifiers);
         }
         Member { name: self.session.symbols.intern(row.name), span: Span::NONE, ty, qualifiers }
     }
@@ -213,6 +213,9 @@ impl Checker<'_> {
         let (name, members, mut qualifiers) =
             (self.session.symbols.intern(block.1), self.block_members(block), Qualifiers::default());
         qualifiers.flags.set(Flags::PER_PRIMITIVE, block.3 == Home::Primitive);
+        if block.2 == StorageClass::Output {
+            qualifiers.inherit(&self.defaults.output, &[chiaro_hir::Slot::Stream]);
+        }
         let mut ty = self.module.types.add_struct(Struct {
             name,
             span: Span::NONE,

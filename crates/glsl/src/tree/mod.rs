@@ -10,8 +10,11 @@ mod type_text;
 use std::fmt::Write;
 
 use chiaro_base::{Span, Symbol};
-use chiaro_hir::{ConstantId, ConstantKind, ExpressionId, FunctionId, Scalar, StatementId, Storage, VariableId};
+use chiaro_hir::{
+    ConstantId, ConstantKind, ExpressionId, FunctionId, Scalar, StatementId, Storage, StructId, VariableId,
+};
 use chiaro_spirv::BuiltIn;
+use rustc_hash::FxHashSet;
 
 use crate::checker::Checker;
 use crate::stage::Stage;
@@ -25,6 +28,15 @@ const DEEPEST_INDENT: usize = 1024;
 pub(crate) enum Item {
     Function(FunctionId),
     Initializer(VariableId, ExpressionId),
+}
+
+/// What the tree shows and the module does not keep.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub items: Vec<Item>,
+    pub local_structs: FxHashSet<StructId>,
+    /// The blocks that name their packing themselves.
+    pub packed_blocks: FxHashSet<StructId>,
 }
 
 /// Something that is still to be printed.

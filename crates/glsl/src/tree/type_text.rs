@@ -76,7 +76,7 @@ fn storage_name(storage: Storage, qualifiers: &Qualifiers) -> &'static str {
         Storage::Parameter(Passing::Out) | Storage::Global(C::Output) => "out",
         Storage::Parameter(Passing::InOut) => "inout",
         Storage::Parameter(_) | Storage::Global(C::Input) => "in",
-        Storage::Global(C::Private) if qualifiers.flags.contains(Flags::NON_UNIFORM) => "temp",
+        Storage::Global(C::Private) if qualifiers.flags.intersects(Flags::NON_UNIFORM | Flags::CENTROID) => "temp",
         Storage::Global(C::Uniform | C::UniformConstant | C::AtomicCounter | C::PushConstant) => "uniform",
         Storage::Global(C::StorageBuffer | C::PhysicalStorageBuffer | C::ShaderRecordBufferKHR) => "buffer",
         Storage::Global(C::Workgroup) => "shared",
@@ -183,8 +183,7 @@ impl Printer<'_, '_> {
             Declared { ty: member.ty, qualifiers: member.qualifiers, owner: Some(Owner::Member(id, index)), ..whole };
         let is_explicit = |packing| matches!(packing, Packing::Std140 | Packing::Std430 | Packing::Scalar);
         if definition.kind == StructKind::Plain {
-            part.storage =
-                if module.types.structs[id].span.is_none() || self.is_global(id) { "global" } else { "temp" };
+            part.storage = if self.checker.tree_notes.local_structs.contains(&id) { "temp" } else { "global" };
             let contents = module.types.contents(member.ty);
             if contents.intersects(Contents::MATRIX | Contents::STRUCT) {
                 part.qualifiers.flags |= whole.qualifiers.flags & Flags::MATRIX_ORDER;
@@ -194,10 +193,13 @@ impl Printer<'_, '_> {
             }
             return part;
         }
+        part.storage =
+            whole.class.map_or(part.storage, |class| storage_name(Storage::Global(class), &member.qualifiers));
         // The tree shows these on the block alone.
-        part.qualifiers.flags -= definition.qualifiers.flags & (Flags::PRECISE | Flags::PER_VERTEX);
+        part.qualifiers.flags -= definition.qualifiers.flags
+            & (Flags::PRECISE | Flags::PER_VERTEX | Flags::NON_PRIVATE | (Flags::ANY_COHERENT - Flags::COHERENT));
         if let Some(rules) = Rules::of_block(module, id)
-            .filter(|rules| is_explicit(rules.packing) && whole.class != Some(StorageClass::Workgroup))
+            .filter(|rules| is_explicit(rules.packing) && self.checker.tree_notes.packed_blocks.contains(&id))
         {
             let offset = self.layouts.borrow_mut().of_struct(module, id, rules).offsets[index as usize];
             part.qualifiers.set(Slot::Offset, offset as u32);
@@ -205,10 +207,6 @@ impl Printer<'_, '_> {
             part.qualifiers.inherit(&whole.qualifiers, &[Slot::XfbBuffer]);
         }
         part
-    }
-
-    fn is_global(&self, id: StructId) -> bool {
-        !self.checker.local_structs.contains(&id)
     }
 
     fn text(&self, declared: Declared<'_>) -> String {

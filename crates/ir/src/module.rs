@@ -84,6 +84,12 @@ impl Module {
         }
     }
 
+    /// Makes room for about `count` more instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.instructions.reserve(count);
+        self.operands.reserve(2 * count);
+    }
+
     /// The id of the next instruction to be made. Ids ascend.
     pub fn next_id(&self) -> Id {
         self.instructions.next_id()

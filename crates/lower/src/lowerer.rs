@@ -52,6 +52,7 @@ impl<'a> Lowerer<'a> {
         options: &'a Options,
     ) -> Self {
         let mut ir = ir::Module::new(options.target);
+        ir.reserve(hir.expressions.len());
         if hir.features.contains(Features::VULKAN_MEMORY_MODEL) {
             ir.memory_model = MemoryModel::Vulkan;
         }

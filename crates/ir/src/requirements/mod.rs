@@ -104,7 +104,9 @@ impl<'a> Analysis<'a> {
     fn instruction(&mut self, id: Id) {
         let op = self.module[id].op;
         let entry = self.opcodes.get(&op).copied().unwrap_or_else(|| self.first_use(op));
-        if let Some(entry) = entry {
+        // Most loads and stores have no mask.
+        let is_plain_access = matches!((op, self.module[id].operands.len()), (Op::Load, 1) | (Op::Store, 2));
+        if let Some(entry) = entry.filter(|_| !is_plain_access) {
             // A malformed instruction is the verifier's to report.
             let _ = shape::walk(self.module, id, entry, |meaning| self.operand(meaning));
         }

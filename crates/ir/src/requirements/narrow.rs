@@ -30,6 +30,12 @@ pub(super) struct Uses {
     computed: Narrow,
 }
 
+impl Uses {
+    fn held_by(&self, types: impl Iterator<Item = Id>) -> Narrow {
+        types.fold(Narrow::empty(), |all, ty| all | self.contents[ty])
+    }
+}
+
 impl Analysis<'_> {
     pub(super) fn narrow_types(&mut self, id: Id) {
         let (module, uses) = (self.module, &mut self.narrow);
@@ -48,11 +54,10 @@ impl Analysis<'_> {
     fn narrow_use(&mut self, id: Id) {
         let (module, uses) = (self.module, &mut self.narrow);
         let types = || module[id].ty.into_iter().chain(module.uses(id).filter_map(|operand| module[operand].ty));
-        let held_by =
-            |types: &mut dyn Iterator<Item = Id>| types.fold(Narrow::empty(), |all, ty| all | uses.contents[ty]);
+
         match module[id].op {
             Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct => {
-                uses.contents[id] = held_by(&mut module.uses(id));
+                uses.contents[id] = uses.held_by(module.uses(id));
             }
             Op::TypePointer => {
                 if let Some((class @ StorageClass::PhysicalStorageBuffer, pointee)) = module.as_pointer(id) {
@@ -64,15 +69,16 @@ impl Analysis<'_> {
                     self.narrow_memory(class, pointee);
                 }
             }
+            _ if module[id].ty.is_some() && uses.computed.contains(uses.declared) => {}
             // Storage alone allows moving and widening numbers, but not whole arrays and structs.
             Op::Load | Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert => {
                 uses.computed |=
-                    held_by(&mut types().filter(|&ty| matches!(module[ty].op, Op::TypeArray | Op::TypeStruct)));
+                    uses.held_by(types().filter(|&ty| matches!(module[ty].op, Op::TypeArray | Op::TypeStruct)));
             }
             // Any other type that is made of narrow numbers.
-            _ if module[id].has_result && module[id].ty.is_none() => uses.computed |= held_by(&mut module.uses(id)),
-            _ if uses.computed.contains(uses.declared) => {}
-            _ => uses.computed |= held_by(&mut types()),
+            _ if module[id].has_result && module[id].ty.is_none() => uses.computed |= uses.held_by(module.uses(id)),
+
+            _ => uses.computed |= uses.held_by(types()),
         }
     }
 

@@ -26,6 +26,9 @@ pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
         described: Default::default(),
         failure: None,
     };
+    // An instruction has about four words, and its `DebugLine` ten.
+    let words_each = if module.debug.format == Some(Format::Full) { 16 } else { 5 };
+    writer.sections[Section::Functions as usize].reserve(writer.numbers.len() * words_each);
     writer.globals();
     writer.sources();
     if module.debug.format == Some(Format::Full) {
@@ -93,14 +96,18 @@ impl Writer<'_> {
 
     fn instruction(&mut self, section: Section, id: Id) {
         let (instruction, operands) = (self.module[id], self.module.operands(id));
-        let head = [instruction.ty, instruction.has_result.then_some(id)];
-        let count = 1 + head.iter().flatten().count() + operands.len();
+        let count = 1 + usize::from(instruction.ty.is_some()) + usize::from(instruction.has_result) + operands.len();
         if count > Limit::WORDS.most {
             self.failure.get_or_insert_with(|| Error::at(self.module, id, Limit::WORDS));
         }
         let mut words = std::mem::take(&mut self.sections[section as usize]);
         words.push(first_word(instruction.op, count));
-        words.extend(head.into_iter().flatten().map(|id| self.number(id)));
+        if let Some(ty) = instruction.ty {
+            words.push(self.number(ty));
+        }
+        if instruction.has_result {
+            words.push(self.number(id));
+        }
         words.extend(operands.iter().map(|&operand| match operand {
             Operand::Id(id) => self.number(id),
             Operand::Literal(word) => word,

@@ -25,6 +25,7 @@ mod diagnostic;
 mod include;
 mod options;
 mod pipeline;
+pub mod reflection;
 mod render;
 mod source;
 pub mod spirv;

@@ -35,6 +35,8 @@ pub struct Options {
     pub link: bool,
     /// Prints the typed tree into [`Outcome::tree`](crate::Outcome::tree).
     pub tree: bool,
+    /// Makes [`compile`](crate::compile) describe the module in [`Outcome::reflection`](crate::Outcome::reflection).
+    pub reflect: bool,
     /// Gives a binding to each resource that has none.
     pub automatic_bindings: bool,
     /// Gives a location to each input and output that has none.
@@ -119,6 +121,12 @@ macro_rules! stages {
 
         impl Stage {
             const ALL: &[Self] = &[$(Self::$name,)+];
+
+            pub(crate) fn from_internal(stage: glsl::Stage) -> Self {
+                match stage {
+                    $(glsl::Stage::$name => Self::$name,)+
+                }
+            }
 
             fn internal(self) -> glsl::Stage {
                 [$(glsl::Stage::$name,)+][self as usize]

@@ -7,6 +7,7 @@ use chiaro_lower::DebugLevel;
 use chiaro_preprocess::Preprocessor;
 
 use crate::include::Adapter;
+use crate::reflection::{Reflection, reflect};
 use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage};
 
 chiaro_base::codes! {
@@ -29,6 +30,8 @@ pub struct Outcome<T> {
     pub dependencies: Vec<String>,
     /// The typed tree in the shape of `glslang -i`, if [`Options::tree`] asks for it. It is there even after errors.
     pub tree: String,
+    /// The interface of a compiled module, if [`Options::reflect`] asks for it.
+    pub reflection: Option<Reflection>,
 }
 
 impl<T> Outcome<T> {
@@ -42,6 +45,7 @@ impl<T> Outcome<T> {
             dependencies: names.filter(|name| seen.insert(name)).map(str::to_owned).collect(),
             diagnostics,
             tree: String::new(),
+            reflection: None,
         }
     }
 }
@@ -57,7 +61,10 @@ pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Include
     });
     let whole = checked.as_ref().filter(|_| session.diagnostics.failure().is_none());
     let words = whole.and_then(|checked| back_end(&mut session, &checked.module, target, options));
+    let reflected = whole.filter(|_| options.reflect && words.is_some());
     Outcome {
+        reflection: reflected
+            .map(|checked| reflect(&checked.module, &session.symbols, Stage::from_internal(checked.stage))),
         tree: checked.map(|checked| checked.tree).unwrap_or_default(),
         ..Outcome::new(&session, options.deny_warnings, words)
     }

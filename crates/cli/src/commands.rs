@@ -105,6 +105,9 @@ struct Compile {
     /// Write the files that were read as a rule for Make or Ninja
     #[arg(long, value_name = "FILE")]
     depfile: Option<String>,
+    /// Describe the shader's resources, inputs and outputs as JSON
+    #[arg(long, value_name = "FILE")]
+    reflect: Option<String>,
     #[command(flatten)]
     input: Input,
 }
@@ -191,6 +194,10 @@ impl Compile {
             Some(Some("s")) => Optimization::Size,
             _ => Optimization::None,
         };
+        options.reflect = self.reflect.is_some();
+        if options.reflect && self.files.len() > 1 {
+            usage_error("--reflect describes one shader at a time".into());
+        }
         let jobs: Vec<_> = self.files.iter().map(|file| (file, self.output_of(file))).collect();
         let mut outputs = HashSet::new();
         if let Some((_, output)) =
@@ -234,6 +241,9 @@ impl Compile {
         match self.target {
             Target::Spirv => files::write(output, formats::binary(&words))?,
             Target::SpirvText => files::write(output, formats::listing(&words, Ids::Friendly)?)?,
+        }
+        if let (Some(path), Some(reflection)) = (&self.reflect, &outcome.reflection) {
+            files::write(path, crate::reflection::to_json(reflection))?;
         }
         *rules += &formats::dependency_rule(&formats::escape_for_make(output), &outcome.dependencies);
         Ok(true)

@@ -6,6 +6,7 @@ mod drop_in;
 mod files;
 mod formats;
 mod messages;
+mod reflection;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -62,11 +62,13 @@ pub use options::{BindingShift, Options, ResourceKind};
 pub use pipeline::{Interface, match_stages};
 pub use resource_limits::ResourceLimits;
 pub use stage::Stage;
+pub use type_name::type_name;
 
 /// One stage, checked.
 pub struct Checked {
     /// Whole only if the session has no errors.
     pub module: Module,
+    pub stage: Stage,
     /// If asked for: the tree of each source, then that of the linked stage. It is there even after errors.
     pub tree: String,
     /// If asked for.
@@ -108,7 +110,7 @@ pub fn compile(
             checker.tree(&checker.reachable_items(), 0)
         );
     }
-    Checked { module, tree, interface }
+    Checked { stage: checker.language.stage, module, tree, interface }
 }
 
 /// What the preprocessor needs to know to run alone.

@@ -1,6 +1,7 @@
 //! The names of GLSL's types, read and written. They are regular, so they are computed rather than listed.
 
-use chiaro_hir::{ArrayLength, ImageType, Numeric, Scalar, Shape, Type, TypeId};
+use chiaro_base::Interner;
+use chiaro_hir::{ArrayLength, ImageType, Module, Numeric, Scalar, Shape, Type, TypeId};
 use chiaro_spirv::{Dim, ImageFormat};
 
 use crate::availability::{ALWAYS, Api, Availability, NEVER, desktop, extension, since};
@@ -208,39 +209,42 @@ pub(crate) fn image_name(image: ImageType, combined: bool) -> String {
         .collect()
 }
 
-impl Checker<'_> {
-    /// The type as the user would write it.
-    pub fn type_name(&self, mut ty: TypeId) -> String {
-        let types = &self.module.types;
-        let number =
-            |constant| self.module.constants.as_integer(constant).map_or("…".into(), |value| value.to_string());
-        let mut dimensions = String::new();
-        while let Some((element, length)) = types.as_array(ty) {
-            dimensions += &match length {
-                ArrayLength::Fixed(length) => format!("[{length}]"),
-                ArrayLength::Specialized(_) => "[…]".into(),
-                ArrayLength::Unsized => "[]".into(),
-            };
-            ty = element;
-        }
-        let name = match types.get(ty) {
-            Type::Void => "void".into(),
-            Type::Numeric(numeric) => numeric_name(numeric),
-            Type::Struct(id) | Type::Reference(id) if self.text(types.structs[id].name).is_empty() => "struct".into(),
-            Type::Struct(id) | Type::Reference(id) => self.text(types.structs[id].name).into(),
-            Type::Image(image) => image_name(image, false),
-            Type::SampledImage(image) => image_name(image, true),
-            Type::Sampler { shadow } => if shadow { "samplerShadow" } else { "sampler" }.into(),
-            Type::AtomicCounter => "atomic_uint".into(),
-            Type::CooperativeMatrix(matrix) => {
-                let parameters = [matrix.scope, matrix.rows, matrix.columns, matrix.usage].map(number).join(", ");
-                format!("coopmat<{}, {parameters}>", self.type_name(TypeId::scalar(matrix.component)))
-            }
-            Type::Opaque(id) => self.text(types.opaque(id).name).into(),
-            Type::String => "string".into(),
-            Type::Function => "function".into(),
-            Type::Error | Type::Array { .. } | Type::Pair(..) | Type::Pointer { .. } => "?".into(),
+/// The type as the user would write it.
+pub fn type_name(module: &Module, symbols: &Interner, mut ty: TypeId) -> String {
+    let types = &module.types;
+    let number = |constant| module.constants.as_integer(constant).map_or("…".into(), |value| value.to_string());
+    let mut dimensions = String::new();
+    while let Some((element, length)) = types.as_array(ty) {
+        dimensions += &match length {
+            ArrayLength::Fixed(length) => format!("[{length}]"),
+            ArrayLength::Specialized(_) => "[…]".into(),
+            ArrayLength::Unsized => "[]".into(),
         };
-        name + &dimensions
+        ty = element;
+    }
+    let name = match types.get(ty) {
+        Type::Void => "void".into(),
+        Type::Numeric(numeric) => numeric_name(numeric),
+        Type::Struct(id) | Type::Reference(id) if symbols[types.structs[id].name].is_empty() => "struct".into(),
+        Type::Struct(id) | Type::Reference(id) => symbols[types.structs[id].name].into(),
+        Type::Image(image) => image_name(image, false),
+        Type::SampledImage(image) => image_name(image, true),
+        Type::Sampler { shadow } => if shadow { "samplerShadow" } else { "sampler" }.into(),
+        Type::AtomicCounter => "atomic_uint".into(),
+        Type::CooperativeMatrix(matrix) => {
+            let parameters = [matrix.scope, matrix.rows, matrix.columns, matrix.usage].map(number).join(", ");
+            format!("coopmat<{}, {parameters}>", type_name(module, symbols, TypeId::scalar(matrix.component)))
+        }
+        Type::Opaque(id) => symbols[types.opaque(id).name].into(),
+        Type::String => "string".into(),
+        Type::Function => "function".into(),
+        Type::Error | Type::Array { .. } | Type::Pair(..) | Type::Pointer { .. } => "?".into(),
+    };
+    name + &dimensions
+}
+
+impl Checker<'_> {
+    pub fn type_name(&self, ty: TypeId) -> String {
+        type_name(self.module, &self.session.symbols, ty)
     }
 }

@@ -61,6 +61,10 @@ fn build() -> Result<std::path::PathBuf> {
 }
 
 fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
+    if command == "trees" {
+        let (passed, differences) = crate::trees::compare(chiaro)?;
+        return Ok(Verdict { passed, failed: differences.len(), report: differences.join("\n") });
+    }
     let mut words = command.split_whitespace();
     let tool = shared().join("tools").join(words.next().unwrap_or_default());
     // The tools take a suite as the path of its folder.

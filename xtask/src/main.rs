@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask TASK`.
 
 mod conformance;
+mod extensions;
 mod grammar;
+mod trees;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,6 +12,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask TASK
   conformance [--record] [TEXT]   hold the shared suites, or those that match, to their recorded counts
+  extensions [--check]            write docs/extensions.md from the front end's tables, or check that it is current
   grammar [--check]               generate the SPIR-V tables from Khronos's grammars, or check that they are current";
 
 fn main() -> ExitCode {
@@ -19,6 +22,8 @@ fn main() -> ExitCode {
         ["conformance", "--record"] => conformance::run("", true),
         ["conformance", "--record", filter] => conformance::run(filter, true),
         ["conformance", filter] if !filter.starts_with('-') => conformance::run(filter, false),
+        ["extensions"] => extensions::generate(false),
+        ["extensions", "--check"] => extensions::generate(true),
         ["grammar"] => grammar::generate(false),
         ["grammar", "--check"] => grammar::generate(true),
         _ => Err(USAGE.into()),

@@ -157,6 +157,7 @@ extensions! {
     EXT_shader_image_load_formatted 0, NEVER;
     EXT_shader_implicit_conversions NEVER, NEVER;
     EXT_shader_integer_mix 0, 0;
+    EXT_shader_invocation_reorder 0, NEVER;
     EXT_shader_io_blocks NEVER, 0;
     EXT_shader_non_constant_global_initializers 0, 0;
     EXT_shader_quad_control 0, NEVER;
@@ -195,12 +196,19 @@ extensions! {
     KHR_shader_subgroup_shuffle 0, NEVER;
     KHR_shader_subgroup_shuffle_relative 0, NEVER;
     KHR_shader_subgroup_vote 0, NEVER;
+    NV_cluster_acceleration_structure NEVER, NEVER;
     NV_compute_shader_derivatives 0, NEVER;
     NV_cooperative_matrix2 0, NEVER;
     NV_cooperative_matrix_decode_vector 0, NEVER;
+    NV_displacement_micromap NEVER, NEVER;
     NV_fragment_shader_barycentric 0, NEVER;
     NV_gpu_shader5 0, NEVER;
+    NV_linear_swept_spheres NEVER, NEVER;
+    NV_ray_tracing 0, NEVER;
+    NV_ray_tracing_motion_blur 0, NEVER;
+    NV_shader_atomic_fp16_vector NEVER, NEVER;
     NV_shader_atomic_int64 0, NEVER;
+    NV_shader_invocation_reorder 0, NEVER;
     NV_shader_noperspective_interpolation NEVER, 300;
     NV_shader_sm_builtins 140, 310;
     NV_shader_subgroup_partitioned 0, NEVER;
@@ -223,6 +231,9 @@ extensions! {
     OES_texture_storage_multisample_2d_array NEVER, 0;
     OVR_multiview 330, 300;
     OVR_multiview2 330, 300;
+    QCOM_image_processing 0, 0;
+    QCOM_image_processing2 0, 0;
+    QCOM_image_processing3 0, 0;
 }
 
 impl Extension {

@@ -2,7 +2,7 @@
 
 use chiaro_hir::{self as hir, Argument, Flags, Opcode, Recipe, Step, TypeId};
 use chiaro_ir::{Id, Operand};
-use chiaro_spirv::{GlslStd450, ImageOperands, MemorySemantics, Op, OperandKind, Scope, Version};
+use chiaro_spirv::{Decoration, GlslStd450, ImageOperands, MemorySemantics, Op, OperandKind, Scope, Version};
 
 use crate::call::{Passed, PassedList};
 use crate::lowerer::{Ids, Lowerer, Operands};
@@ -55,6 +55,12 @@ impl Lowerer<'_> {
             }
             _ => None,
         };
+        if let (Opcode::Core(Op::Decorate), &[hir::Operand::Step(target), hir::Operand::Literal(decoration)]) =
+            (step.opcode, written)
+        {
+            self.ir.decorate(call.results[target as usize], Decoration(decoration), &[]);
+            return self.void;
+        }
         let (op, mut operands) = self.opcode(step.opcode);
         self.recipe_operands(written, call, &mut operands);
         let first = operands.first().and_then(|operand| operand.as_id());

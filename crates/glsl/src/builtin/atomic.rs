@@ -1,7 +1,7 @@
 //! Atomic counters and atomic memory functions (GLSL 4.60 §8.10, §8.11, GL_KHR_memory_scope_semantics).
 
-use chiaro_hir::{Operand, Scalar, Storage, TypeId};
-use chiaro_spirv::{Capability, MemorySemantics, Op, StorageClass};
+use chiaro_hir::{Numeric, Operand, Scalar, Shape, Storage, TypeId};
+use chiaro_spirv::{MemorySemantics, Op, StorageClass};
 
 use super::barrier::Ordered;
 use super::operation::{ByKind, Operation};
@@ -25,6 +25,7 @@ pub(super) enum Atomic {
 }
 
 pub(super) const SCOPED: Availability = extension(&[KHR_memory_scope_semantics]);
+pub(super) const HALF_VECTORS: Availability = extension(&[NV_shader_atomic_fp16_vector]);
 const MEMORY: Availability = since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
 const COUNTERS: Availability = since(420, 310).or(&[ARB_shader_atomic_counters]);
 const WIDE: TypeSet = WORDS.and(types(&[Scalar::I64, Scalar::U64]));
@@ -95,6 +96,10 @@ impl Atomic {
             .highp()
     }
 
+    const fn halves(self, size: u8) -> Row {
+        self.plain().over(HALF.sized(size)).when(HALF_VECTORS)
+    }
+
     const fn scoped(self) -> Row {
         self.plain().then([INT; 5].split_at(self.scope_arguments()).0).when(SCOPED)
     }
@@ -113,13 +118,13 @@ const fn arb_counter(op: Op) -> Row {
 }
 
 table! {
-    "atomicAdd" => Atomic::Add.plain(), Atomic::Add.scoped();
-    "atomicMin" => Atomic::Min.plain(), Atomic::Min.scoped();
-    "atomicMax" => Atomic::Max.plain(), Atomic::Max.scoped();
+    "atomicAdd" => Atomic::Add.plain(), Atomic::Add.scoped(), Atomic::Add.halves(2), Atomic::Add.halves(4);
+    "atomicMin" => Atomic::Min.plain(), Atomic::Min.scoped(), Atomic::Min.halves(2), Atomic::Min.halves(4);
+    "atomicMax" => Atomic::Max.plain(), Atomic::Max.scoped(), Atomic::Max.halves(2), Atomic::Max.halves(4);
     "atomicAnd" => Atomic::And.plain(), Atomic::And.scoped();
     "atomicOr" => Atomic::Or.plain(), Atomic::Or.scoped();
     "atomicXor" => Atomic::Xor.plain(), Atomic::Xor.scoped();
-    "atomicExchange" => Atomic::Exchange.plain(), Atomic::Exchange.scoped();
+    "atomicExchange" => Atomic::Exchange.plain(), Atomic::Exchange.scoped(), Atomic::Exchange.halves(2), Atomic::Exchange.halves(4);
     "atomicCompSwap" => Atomic::CompareSwap.plain(), Atomic::CompareSwap.scoped();
     "atomicLoad" => Atomic::Load.scoped();
     "atomicStore" => Atomic::Store.scoped();
@@ -155,8 +160,8 @@ impl Call<'_, '_> {
             StorageClass::Workgroup,
             StorageClass::TaskPayloadWorkgroupEXT,
         ];
-        let scalar = self.numeric(0).scalar;
-        if scalar.is_float() {
+        let Numeric { scalar, shape } = self.numeric(0);
+        if scalar.is_float() && shape == Shape::Scalar {
             self.require(&atomic.float_availability(scalar), " on floats");
         } else if scalar.bits() == 64 {
             let wide = extension(&[EXT_shader_atomic_int64, NV_shader_atomic_int64]);
@@ -201,9 +206,6 @@ impl Call<'_, '_> {
         let mut operands = Operands::from_slice(&[argument(0), Operand::DefaultScope, relaxed]);
         operands.extend((op == Op::AtomicCompareExchange).then_some(relaxed));
         operands.extend((1..count).rev().map(argument));
-        if count > 1 {
-            self.need_capability(Capability::AtomicStorageOps);
-        }
         let before = self.core(op, TypeId::UINT, &operands);
         // Alone among them, `atomicCounterDecrement` returns the value afterwards.
         if op == Op::AtomicIDecrement {

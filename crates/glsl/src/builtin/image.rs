@@ -1,9 +1,9 @@
 //! Image functions (GLSL 4.60 §8.12) and subpass inputs (§8.18).
 
 use chiaro_hir::{ImageType, Opcode, Operand, Passing, Precision, Scalar, Storage, Type, TypeId};
-use chiaro_spirv::{Capability, Dim, ImageFormat, ImageOperands, Op, StorageClass};
+use chiaro_spirv::{Dim, ImageFormat, ImageOperands, Op, StorageClass};
 
-use super::atomic::{Atomic, SCOPED};
+use super::atomic::{Atomic, HALF_VECTORS, SCOPED};
 use super::recipe::{Call, Checked, Operands, argument};
 use super::texture::{dimensions, has_levels};
 use super::texture_query::size_type;
@@ -82,6 +82,13 @@ impl Checker<'_> {
             Access::Load { .. } if dimensions(image) > 1 => addressed(TypeId::INT).passing(Passing::Out, texel),
             Access::Store { .. } => addressed(TypeId::VOID).taking([texel]),
             Access::Atomic(atomic) if atomic.takes_floats() || image.component.is_integer() => {
+                let is_half_vector = |ty| [2, 4].map(|size| TypeId::vector(Scalar::F16, size)).contains(ty);
+                if let Some(&halves) =
+                    arguments.last().filter(|ty| is_half_vector(ty) && image.component == Scalar::F32)
+                {
+                    let exists = matches!(atomic, Atomic::Add | Atomic::Min | Atomic::Max | Atomic::Exchange);
+                    return exists.then(|| addressed(halves).taking([halves]).needing(&HALF_VECTORS, &self.language));
+                }
                 let plain = addressed(if atomic == Atomic::Store { TypeId::VOID } else { component })
                     .taking(std::iter::repeat_n(component, atomic.values()));
                 if arguments.len() == plain.parameters.len() && !matches!(atomic, Atomic::Load | Atomic::Store) {
@@ -123,7 +130,6 @@ impl Call<'_, '_> {
         let (writes, last) = (matches!(access, Access::Store { .. }), self.arguments.len() - 1);
         self.access(0, !writes, writes)?;
         let mask = if access.has_lod() {
-            self.need_capability(Capability::ImageReadWriteLodAMD);
             ImageOperands::Lod
         } else if image.multisampled {
             ImageOperands::Sample
@@ -144,14 +150,17 @@ impl Call<'_, '_> {
     }
 
     fn image_atomic(&mut self, atomic: Atomic, image: ImageType) -> Checked {
+        let halves = self.result.as_numeric().map(|result| result.shape.rows()).filter(|&size| size > 1);
         let (format, name) = match image.component {
+            _ if halves == Some(2) => (ImageFormat::Rg16f, "rg16f"),
+            _ if halves.is_some() => (ImageFormat::Rgba16f, "rgba16f"),
             Scalar::I32 => (ImageFormat::R32i, "r32i"),
             Scalar::U32 => (ImageFormat::R32ui, "r32ui"),
             Scalar::I64 => (ImageFormat::R64i, "r64i"),
             Scalar::U64 => (ImageFormat::R64ui, "r64ui"),
             _ => (ImageFormat::R32f, "r32f"),
         };
-        if image.component.is_float() && atomic != Atomic::Exchange {
+        if image.component.is_float() && atomic != Atomic::Exchange && halves.is_none() {
             self.require(&atomic.float_availability(image.component), " on floats");
         }
         // A parameter takes on the format of each argument.
@@ -160,7 +169,8 @@ impl Call<'_, '_> {
         let fits = image.format == format || is_parameter && image.format == ImageFormat::Unknown;
         self.ensure(fits, 0, &format!("needs an image whose format is `{name}`"))?;
         let sample = if image.multisampled { argument(2) } else { self.uint(0u32) };
-        let pointer = Type::Pointer { class: StorageClass::Image, pointee: TypeId::scalar(image.component) };
+        let pointee = if halves.is_some() { self.result } else { TypeId::scalar(image.component) };
+        let pointer = Type::Pointer { class: StorageClass::Image, pointee };
         let pointer = self.checker.module.types.intern(pointer);
         let texel = self.core(Op::ImageTexelPointer, pointer, &[argument(0), argument(1), sample]);
         self.atomic(atomic, image.component, texel, 2 + usize::from(image.multisampled))

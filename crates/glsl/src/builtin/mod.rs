@@ -14,7 +14,9 @@ mod cooperative;
 mod debugging;
 mod fragment;
 mod geometric;
+mod hit_object;
 mod image;
+mod image_processing;
 mod operation;
 mod packing;
 mod primitive;
@@ -63,7 +65,7 @@ pub(crate) struct Overload {
 
 type Table = fn(&str) -> Option<&'static [Row]>;
 
-const TABLES: [Table; 11] = [
+const TABLES: [Table; 13] = [
     common::rows,
     geometric::rows,
     bits::rows,
@@ -73,7 +75,9 @@ const TABLES: [Table; 11] = [
     fragment::rows,
     primitive::rows,
     subgroup::rows,
+    image_processing::rows,
     ray::rows,
+    hit_object::rows,
     debugging::rows,
 ];
 

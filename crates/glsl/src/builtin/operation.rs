@@ -5,7 +5,7 @@ use chiaro_spirv::{GlslStd450, Op};
 
 use super::recipe::{Call, Checked, Operands, argument};
 use super::row::{Located, ResultPrecision, Role, Row};
-use super::{atomic, barrier, bits, common, fragment, geometric, subgroup};
+use super::{atomic, barrier, bits, common, fragment, geometric, image_processing, subgroup};
 use crate::code::Code;
 
 /// One choice for each kind of the generic scalar.
@@ -61,7 +61,10 @@ pub(super) enum Operation {
     Counter(Op),
     Barrier(barrier::Barrier),
     Fragment(fragment::Special),
+    ImageProcessing(image_processing::Special),
     MeshTasks,
+    /// The last three arguments are a hint, its width and a payload. The instruction takes the payload first.
+    Hinted(Op),
     Subgroup(subgroup::Special),
     Invocations(subgroup::Older),
     Clock(chiaro_spirv::Scope),
@@ -78,7 +81,7 @@ pub(super) const fn amd(set: AmdSet, number: u8) -> Operation {
 impl Call<'_, '_> {
     pub fn row(&mut self, row: &Row, generic: Scalar) -> Checked<Precision> {
         let roles = row.parameters().iter().enumerate();
-        let operands = roles.map(|(index, term)| self.operand(index, term.role)).collect::<Checked<Operands>>()?;
+        let mut operands = roles.map(|(index, term)| self.operand(index, term.role)).collect::<Checked<Operands>>()?;
         match row.operation {
             Operation::Core(op) => self.plain(op, &operands),
             Operation::Glsl(ops) => _ = self.glsl(ops.of(generic), self.result, &operands),
@@ -92,6 +95,12 @@ impl Call<'_, '_> {
             Operation::Counter(op) => self.counter(op),
             Operation::Barrier(barrier) => self.barrier(barrier)?,
             Operation::Fragment(special) => self.fragment(special)?,
+            Operation::Hinted(op) => {
+                let hint = operands.len() - 3;
+                operands[hint..].rotate_right(1);
+                self.give(op, &operands);
+            }
+            Operation::ImageProcessing(special) => self.image_processing(special)?,
             Operation::MeshTasks => self.emit_mesh_tasks(),
             Operation::Subgroup(special) => self.subgroup(special, generic)?,
             Operation::Invocations(older) => self.invocations(older, generic),

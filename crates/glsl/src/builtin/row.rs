@@ -3,7 +3,7 @@
 //! A row holds no pointer, and its name is an arm of a `match`, so the loader has nothing to relocate.
 
 use chiaro_hir::{ArrayLength, Contents, Numeric, Passing, Scalar, Shape, Type, TypeId};
-use chiaro_spirv::{Op, StorageClass};
+use chiaro_spirv::{Dim, Op, StorageClass};
 
 use super::operation::Operation;
 use super::{Family, Overload};
@@ -46,6 +46,12 @@ enum Pattern {
         length: u8,
     },
     Opaque(Op),
+    /// Of the generic scalar, as is its texel.
+    Sampler {
+        dim: u8,
+        arrayed: bool,
+    },
+    Texel,
     AtomicCounter,
 }
 
@@ -68,6 +74,7 @@ pub(super) enum Role {
 pub(super) enum Located {
     Payload,
     CallableData,
+    HitAttribute,
 }
 
 impl Located {
@@ -75,6 +82,9 @@ impl Located {
     pub fn declaration(self) -> (&'static str, [StorageClass; 2]) {
         match self {
             Self::Payload => ("rayPayloadEXT", [StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]),
+            Self::HitAttribute => {
+                ("hitObjectAttribute", [StorageClass::HitObjectAttributeNV, StorageClass::HitObjectAttributeEXT])
+            }
             Self::CallableData => {
                 ("callableDataEXT", [StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR])
             }
@@ -119,6 +129,10 @@ pub(super) const fn opaque(op: Op) -> Term {
     term(Pattern::Opaque(op))
 }
 
+pub(super) const fn sampler(dim: Dim, arrayed: bool) -> Term {
+    term(Pattern::Sampler { dim: dim.0 as u8, arrayed })
+}
+
 pub(super) const fn out(term: Term) -> Term {
     term.with(Role::Out)
 }
@@ -137,6 +151,7 @@ pub(super) const BOOL_T: Term = like(Scalar::Bool);
 pub(super) const COLUMN: Term = term(Pattern::Column);
 pub(super) const ROW: Term = term(Pattern::Row);
 pub(super) const TRANSPOSED: Term = term(Pattern::Transposed);
+pub(super) const TEXEL: Term = term(Pattern::Texel);
 pub(super) const COUNTER: Term = term(Pattern::AtomicCounter).with(Role::Reference);
 pub(super) const BOOL: Term = vector(Scalar::Bool, 1);
 pub(super) const INT: Term = vector(Scalar::I32, 1);
@@ -225,7 +240,7 @@ pub(super) enum ResultPrecision {
     High,
 }
 
-const MOST_PARAMETERS: usize = 12;
+const MOST_PARAMETERS: usize = 15;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
@@ -358,6 +373,12 @@ impl Checker<'_> {
                 self.module.types.array(TypeId::vector(Scalar::F32, size), ArrayLength::Fixed(length.into()))
             }
             Pattern::Opaque(op) => (self.opaque_op(argument) == Some(op)).then_some(argument)?,
+            Pattern::Sampler { dim, arrayed } => {
+                let Type::SampledImage(image) = self.module.types.get(argument) else { return None };
+                let fits = (image.component, image.dim.0, image.arrayed) == (scalar, dim.into(), arrayed);
+                (fits && !image.shadow && !image.multisampled).then_some(argument)?
+            }
+            Pattern::Texel => TypeId::vector(scalar, 4),
             Pattern::AtomicCounter => self.module.types.intern(Type::AtomicCounter),
         })
     }

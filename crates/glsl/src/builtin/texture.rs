@@ -1,7 +1,7 @@
 //! Texture lookups (GLSL 4.60 §8.9.2–8.9.5, GL_ARB_sparse_texture2). The overloads follow from the sampler's shape.
 
 use chiaro_hir::{ArrayLength, ImageType, Numeric, Opcode, Operand, Passing, Scalar, Shape, Type, TypeId};
-use chiaro_spirv::{Capability, Dim, ImageOperands, Op};
+use chiaro_spirv::{Dim, ImageOperands, Op};
 use smallvec::SmallVec;
 
 use super::fragment::implicit_derivatives;
@@ -210,12 +210,10 @@ impl Call<'_, '_> {
         if image.shadow {
             operands.push(self.reference(lookup));
         } else if lookup.has(Form::GATHER) {
-            operands.push(self.gathered_component(lookup)?);
+            let given = lookup.position(Form::COMPONENT).map(|index| self.gathered_component(index)).transpose()?;
+            operands.push(given.unwrap_or_else(|| self.zero(TypeId::INT)));
         }
         let mask = self.image_operands(lookup, &mut operands)?;
-        if lookup.has(Form::GATHER) && lookup.has(Form::LOD | Form::BIAS) {
-            self.need_capability(Capability::ImageGatherBiasLodAMD);
-        }
         let op = lookup.instruction(image.shadow, mask.intersects(ImageOperands::Lod | ImageOperands::Grad));
         match lookup.position(Form::SPARSE) {
             Some(out) => self.give_and_store(Opcode::Core(op), &operands, out, self.numeric(out)),
@@ -241,8 +239,7 @@ impl Call<'_, '_> {
         })
     }
 
-    fn gathered_component(&mut self, lookup: Lookup) -> Checked<Operand> {
-        let Some(index) = lookup.position(Form::COMPONENT) else { return Ok(self.zero(TypeId::INT)) };
+    pub fn gathered_component(&mut self, index: usize) -> Checked<Operand> {
         let component = self.constant(index)?;
         let value = self.checker.module.constants.as_integer(component);
         self.ensure(value.is_none_or(|value| (0..4).contains(&value)), index, "gathers component 0, 1, 2 or 3")?;

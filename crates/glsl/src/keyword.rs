@@ -137,7 +137,8 @@ fn statement(word: &str) -> Option<Row> {
 fn qualifier(word: &str) -> Option<Row> {
     use StorageQualifier::*;
     let storage = |storage, availability| (Keyword::Storage(storage), availability, NOWHERE);
-    let ray = |class, stages| (Keyword::Storage(Class(class)), RAY_TRACING.only_in(stages), RAY_TRACING);
+    let rays = if word.ends_with("NV") { extension(&[NV_ray_tracing]) } else { RAY_TRACING };
+    let ray = |class, stages| (Keyword::Storage(Class(class)), rays.only_in(stages), rays);
     let flag = |flags, availability| (Keyword::Flag(flags), availability, NOWHERE);
     let precision = |precision| (Keyword::Precision(precision), since(130, 100), NOWHERE);
     let intrinsic = |intrinsic| (Keyword::Intrinsic(intrinsic), INTRINSICS, NOWHERE);
@@ -157,13 +158,21 @@ fn qualifier(word: &str) -> Option<Row> {
             since(430, 310).or(&[ARB_compute_shader]).only_in(Stages::WORKGROUP),
             since(140, 300),
         ),
-        "rayPayloadEXT" => ray(StorageClass::RayPayloadKHR, callers | Stages::ANY_HIT),
-        "rayPayloadInEXT" => {
+        "rayPayloadEXT" | "rayPayloadNV" => ray(StorageClass::RayPayloadKHR, callers | Stages::ANY_HIT),
+        "rayPayloadInEXT" | "rayPayloadInNV" => {
             ray(StorageClass::IncomingRayPayloadKHR, Stages::ANY_HIT | Stages::CLOSEST_HIT | Stages::MISS)
         }
-        "hitAttributeEXT" => ray(StorageClass::HitAttributeKHR, Stages::HIT),
-        "callableDataEXT" => ray(StorageClass::CallableDataKHR, callers | Stages::CALLABLE),
-        "callableDataInEXT" => ray(StorageClass::IncomingCallableDataKHR, Stages::CALLABLE),
+        "hitAttributeEXT" | "hitAttributeNV" => ray(StorageClass::HitAttributeKHR, Stages::HIT),
+        "callableDataEXT" | "callableDataNV" => ray(StorageClass::CallableDataKHR, callers | Stages::CALLABLE),
+        "callableDataInEXT" | "callableDataInNV" => ray(StorageClass::IncomingCallableDataKHR, Stages::CALLABLE),
+        "hitObjectAttributeEXT" => storage(
+            Class(StorageClass::HitObjectAttributeEXT),
+            extension(&[EXT_shader_invocation_reorder]).only_in(callers),
+        ),
+        "hitObjectAttributeNV" => storage(
+            Class(StorageClass::HitObjectAttributeNV),
+            extension(&[NV_shader_invocation_reorder]).only_in(callers),
+        ),
         "taskPayloadSharedEXT" => {
             storage(Class(StorageClass::TaskPayloadWorkgroupEXT), mesh.only_in(Stages::TASK | Stages::MESH))
         }
@@ -236,7 +245,12 @@ fn type_keyword(word: &str) -> Option<Row> {
             plain(EXTERNAL_SAMPLER, extension(&[OES_EGL_image_external, OES_EGL_image_external_essl3]))
         }
         "__samplerExternal2DY2YEXT" => plain(EXTERNAL_SAMPLER, extension(&[EXT_YUV_target])),
-        "accelerationStructureEXT" => opaque(Op::TypeAccelerationStructureKHR, &[EXT_ray_tracing, EXT_ray_query]),
+        "accelerationStructureEXT" => {
+            opaque(Op::TypeAccelerationStructureKHR, &[EXT_ray_tracing, EXT_ray_query, NV_displacement_micromap])
+        }
+        "accelerationStructureNV" => opaque(Op::TypeAccelerationStructureKHR, &[NV_ray_tracing]),
+        "hitObjectEXT" => opaque(Op::TypeHitObjectEXT, &[EXT_shader_invocation_reorder]),
+        "hitObjectNV" => opaque(Op::TypeHitObjectNV, &[NV_shader_invocation_reorder]),
         "rayQueryEXT" => opaque(Op::TypeRayQueryKHR, &[EXT_ray_query]),
         "tensorLayoutNV" => opaque(Op::TypeTensorLayoutNV, &[NV_cooperative_matrix2]),
         "tensorViewNV" => opaque(Op::TypeTensorViewNV, &[NV_cooperative_matrix2]),

@@ -67,6 +67,11 @@ static LAYOUTS: &[(&str, Meaning, Availability)] = &[
         extension(&[EXT_ray_tracing]).only_in(Stages::RAY_TRACING),
     ),
     (
+        "shaderrecordnv",
+        Meaning::Marker(Markers::SHADER_RECORD),
+        extension(&[NV_ray_tracing]).only_in(Stages::RAY_TRACING),
+    ),
+    (
         "buffer_reference",
         Meaning::Marker(Markers::BUFFER_REFERENCE),
         extension(&[EXT_buffer_reference]).only_for(Api::Vulkan),

@@ -7,6 +7,7 @@ use chiaro_hir::{
 };
 use chiaro_spirv::{Capability, ExecutionMode, SourceLanguage, StorageClass};
 
+use crate::Extension;
 use crate::array::Owner;
 use crate::checker::Checker;
 use crate::code::Code;
@@ -138,6 +139,12 @@ impl Checker<'_> {
             (Pragmas::VULKAN_MEMORY_MODEL, Features::VULKAN_MEMORY_MODEL),
         ] {
             module.features |= if language.pragmas.contains(pragma) { feature } else { Features::empty() };
+        }
+        // The stages and built-in variables are the same as Khronos's, so nothing else tells the two apart.
+        let is_nvidia =
+            language.is_enabled(Extension::NV_ray_tracing) && !language.is_enabled(Extension::EXT_ray_tracing);
+        if is_nvidia && language.stage.is_in(Stages::RAY_TRACING) {
+            module.requirements.push(Requirement::Capability(Capability::RayTracingNV));
         }
         if language.pragmas.contains(Pragmas::VARIABLE_POINTERS) {
             module.requirements.push(Requirement::Capability(Capability::VariablePointers));

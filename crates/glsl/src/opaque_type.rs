@@ -9,6 +9,8 @@ use crate::checker::Checker;
 const OPAQUE_TYPES: &[(Op, &str, bool)] = &[
     (Op::TypeAccelerationStructureKHR, "accelerationStructureEXT", true),
     (Op::TypeRayQueryKHR, "rayQueryEXT", true),
+    (Op::TypeHitObjectEXT, "hitObjectEXT", true),
+    (Op::TypeHitObjectNV, "hitObjectNV", true),
     (Op::TypeTensorLayoutNV, "tensorLayoutNV", false),
     (Op::TypeTensorViewNV, "tensorViewNV", false),
 ];

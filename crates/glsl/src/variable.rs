@@ -189,9 +189,12 @@ impl Checker<'_> {
     fn check_plain_type(&mut self, Declarator { span, ty, .. }: Declarator) {
         if ty.as_numeric().is_none() {
             self.check_lengths(ty, !self.language.is_es(), span);
-            let is_query = self.opaque_op(self.module.types.innermost(ty)) == Some(Op::TypeRayQueryKHR);
+            let is_local_handle = matches!(
+                self.opaque_op(self.module.types.innermost(ty)),
+                Some(Op::TypeRayQueryKHR | Op::TypeHitObjectEXT | Op::TypeHitObjectNV)
+            );
             if self.module.types.contents(ty).contains(Contents::HANDLE)
-                && !is_query
+                && !is_local_handle
                 && !self.language.is_enabled(ARB_bindless_texture)
             {
                 self.error(

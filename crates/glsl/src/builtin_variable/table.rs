@@ -159,6 +159,11 @@ const BALLOT: &[Extension] = &[KHR_shader_subgroup_ballot];
 const OLD_BALLOT: &[Extension] = &[ARB_shader_ballot];
 const VERTICES: S = S::VERTEX_PROCESSING.union(S::MESH);
 const TRACED: S = S::HIT.union(S::MISS);
+const SHADED: S = S::ANY_HIT.union(S::CLOSEST_HIT);
+const NV_RAYS: Availability = extension(&[NV_ray_tracing]);
+const CLUSTERS: Availability = extension(&[NV_cluster_acceleration_structure]);
+const SPHERES: Availability = extension(&[NV_linear_swept_spheres]);
+const MICROMAPS: Availability = extension(&[NV_displacement_micromap]);
 const LAST_VERTEX: S = S::VERTEX.union(S::EVALUATION);
 
 /// Of several rows with one name, the first that fits the stage is taken.
@@ -275,7 +280,7 @@ pub(super) static VARIABLES: &[Row] = &[
 
     ray("gl_LaunchIDEXT", UVEC3, B::LaunchIdKHR, S::RAY_TRACING),
     ray("gl_LaunchSizeEXT", UVEC3, B::LaunchSizeKHR, S::RAY_TRACING),
-    ray("gl_InstanceID", INT, B::InstanceId, S::HIT),
+    input("gl_InstanceID", INT, B::InstanceId, S::HIT, ALWAYS),
     ray("gl_InstanceCustomIndexEXT", INT, B::InstanceCustomIndexKHR, S::HIT),
     ray("gl_GeometryIndexEXT", INT, B::RayGeometryIndexKHR, S::HIT),
     ray("gl_WorldRayOriginEXT", VEC3, B::WorldRayOriginKHR, TRACED),
@@ -284,15 +289,41 @@ pub(super) static VARIABLES: &[Row] = &[
     ray("gl_ObjectRayDirectionEXT", VEC3, B::ObjectRayDirectionKHR, S::HIT),
     ray("gl_RayTminEXT", FLOAT, B::RayTminKHR, TRACED),
     ray("gl_RayTmaxEXT", FLOAT, B::RayTmaxKHR, TRACED),
-    ray("gl_HitTEXT", FLOAT, B::RayTmaxKHR, S::ANY_HIT.union(S::CLOSEST_HIT)),
-    ray("gl_HitKindEXT", UINT, B::HitKindKHR, S::ANY_HIT.union(S::CLOSEST_HIT)),
+    ray("gl_HitTEXT", FLOAT, B::RayTmaxKHR, SHADED),
+    ray("gl_HitKindEXT", UINT, B::HitKindKHR, SHADED),
     ray("gl_IncomingRayFlagsEXT", UINT, B::IncomingRayFlagsKHR, TRACED),
     ray("gl_ObjectToWorldEXT", MAT4X3, B::ObjectToWorldKHR, S::HIT),
     ray("gl_WorldToObjectEXT", MAT4X3, B::WorldToObjectKHR, S::HIT),
     ray("gl_ObjectToWorld3x4EXT", MAT4X3, B::ObjectToWorldKHR, S::HIT).seen_as(View::Transposed),
     ray("gl_WorldToObject3x4EXT", MAT4X3, B::WorldToObjectKHR, S::HIT).seen_as(View::Transposed),
     input("gl_CullMaskEXT", UINT, B::CullMaskKHR, TRACED, extension(&[EXT_ray_cull_mask])),
-    input("gl_HitTriangleVertexPositionsEXT", VEC3, B::HitTriangleVertexPositionsKHR, S::ANY_HIT.union(S::CLOSEST_HIT), extension(&[EXT_ray_tracing_position_fetch])).array(Length::Fixed(3)),
+    input("gl_HitTriangleVertexPositionsEXT", VEC3, B::HitTriangleVertexPositionsKHR, SHADED, extension(&[EXT_ray_tracing_position_fetch])).array(Length::Fixed(3)),
+    input("gl_LaunchIDNV", UVEC3, B::LaunchIdKHR, S::RAY_TRACING, NV_RAYS),
+    input("gl_LaunchSizeNV", UVEC3, B::LaunchSizeKHR, S::RAY_TRACING, NV_RAYS),
+    input("gl_InstanceCustomIndexNV", INT, B::InstanceCustomIndexKHR, S::HIT, NV_RAYS),
+    input("gl_WorldRayOriginNV", VEC3, B::WorldRayOriginKHR, TRACED, NV_RAYS),
+    input("gl_WorldRayDirectionNV", VEC3, B::WorldRayDirectionKHR, TRACED, NV_RAYS),
+    input("gl_ObjectRayOriginNV", VEC3, B::ObjectRayOriginKHR, TRACED, NV_RAYS),
+    input("gl_ObjectRayDirectionNV", VEC3, B::ObjectRayDirectionKHR, TRACED, NV_RAYS),
+    input("gl_RayTminNV", FLOAT, B::RayTminKHR, TRACED, NV_RAYS),
+    input("gl_RayTmaxNV", FLOAT, B::RayTmaxKHR, TRACED, NV_RAYS),
+    input("gl_HitTNV", FLOAT, B::RayTmaxKHR, SHADED, NV_RAYS),
+    input("gl_HitKindNV", UINT, B::HitKindKHR, SHADED, NV_RAYS),
+    input("gl_IncomingRayFlagsNV", UINT, B::IncomingRayFlagsKHR, TRACED, NV_RAYS),
+    input("gl_ObjectToWorldNV", MAT4X3, B::ObjectToWorldKHR, S::HIT, NV_RAYS),
+    input("gl_WorldToObjectNV", MAT4X3, B::WorldToObjectKHR, S::HIT, NV_RAYS),
+    input("gl_CurrentRayTimeNV", FLOAT, B::CurrentRayTimeNV, TRACED, extension(&[NV_ray_tracing_motion_blur])),
+    input("gl_ClusterIDNV", INT, B::ClusterIDNV, SHADED, CLUSTERS),
+    input("gl_HitIsSphereNV", BOOL, B::HitIsSphereNV, SHADED, SPHERES),
+    input("gl_HitIsLSSNV", BOOL, B::HitIsLSSNV, SHADED, SPHERES),
+    input("gl_HitSpherePositionNV", VEC3, B::HitSpherePositionNV, SHADED, SPHERES),
+    input("gl_HitSphereRadiusNV", FLOAT, B::HitSphereRadiusNV, SHADED, SPHERES),
+    input("gl_HitLSSPositionsNV", VEC3, B::HitLSSPositionsNV, SHADED, SPHERES).array(Length::Fixed(2)),
+    input("gl_HitLSSRadiiNV", FLOAT, B::HitLSSRadiiNV, SHADED, SPHERES).array(Length::Fixed(2)),
+    input("gl_HitMicroTriangleVertexPositionsNV", VEC3, B::HitMicroTriangleVertexPositionsNV, SHADED, MICROMAPS).array(Length::Fixed(3)),
+    input("gl_HitMicroTriangleVertexBarycentricsNV", VEC2, B::HitMicroTriangleVertexBarycentricsNV, SHADED, MICROMAPS).array(Length::Fixed(3)),
+    input("gl_HitKindFrontFacingMicroTriangleNV", UINT, B::HitKindFrontFacingMicroTriangleNV, S::all(), MICROMAPS),
+    input("gl_HitKindBackFacingMicroTriangleNV", UINT, B::HitKindBackFacingMicroTriangleNV, S::all(), MICROMAPS),
 
     state_struct("gl_DepthRange", &("gl_DepthRangeParameters", &[("near", FLOAT), ("far", FLOAT), ("diff", FLOAT)])).available(ALWAYS.only_for(Api::NotSpirv)),
 
@@ -400,6 +431,12 @@ const MATRICES: Availability = extension(&[KHR_cooperative_matrix]);
 const MATRICES_2: Availability = extension(&[NV_cooperative_matrix2]);
 
 #[rustfmt::skip]
+const RAY_FLAGS: &[(&str, u32)] = &[
+    ("None", 0), ("Opaque", 1), ("NoOpaque", 2), ("TerminateOnFirstHit", 4), ("SkipClosestHitShader", 8),
+    ("CullBackFacingTriangles", 16), ("CullFrontFacingTriangles", 32), ("CullOpaque", 64), ("CullNoOpaque", 128),
+];
+
+#[rustfmt::skip]
 pub(super) static CONSTANTS: &[ConstantFamily] = &[
     ("gl_Scope", "", INT, SCOPES, &[("Device", 1), ("Workgroup", 2), ("Subgroup", 3), ("Invocation", 4), ("QueueFamily", 5), ("ShaderCallEXT", 6)]),
     ("gl_Semantics", "", INT, SCOPES, &[
@@ -411,10 +448,10 @@ pub(super) static CONSTANTS: &[ConstantFamily] = &[
     ("gl_CooperativeMatrixReduce", "NV", INT, MATRICES_2, &[("Row", 1), ("Column", 2), ("RowAndColumn", 3), ("2x2", 4)]),
     ("gl_CooperativeMatrixClampMode", "NV", INT, MATRICES_2, &[("Undefined", 0), ("Constant", 1), ("ClampToEdge", 2), ("Repeat", 3), ("MirrorRepeat", 4)]),
     ("gl_ShadingRateFlag", "PixelsEXT", INT, SHADING_RATE, &[("2Vertical", 1), ("4Vertical", 2), ("2Horizontal", 4), ("4Horizontal", 8)]),
-    ("gl_RayFlags", "EXT", UINT, RAYS, &[
-        ("None", 0), ("Opaque", 1), ("NoOpaque", 2), ("TerminateOnFirstHit", 4), ("SkipClosestHitShader", 8),
-        ("CullBackFacingTriangles", 16), ("CullFrontFacingTriangles", 32), ("CullOpaque", 64), ("CullNoOpaque", 128),
-    ]),
+    ("gl_RayFlags", "EXT", UINT, RAYS, RAY_FLAGS),
+    ("gl_RayFlags", "NV", UINT, NV_RAYS, RAY_FLAGS),
+    ("gl_RayFlags", "NV", UINT, SPHERES, &[("SkipBuiltinPrimitives", 256)]),
+    ("gl_ClusterID", "NV", INT, CLUSTERS, &[("None", u32::MAX)]),
     ("gl_RayFlagsSkip", "EXT", UINT, extension(&[EXT_ray_flags_primitive_culling]), &[("Triangles", 256), ("AABB", 512)]),
     ("gl_HitKind", "FacingTriangleEXT", UINT, RAYS, &[("Front", 0xfe), ("Back", 0xff)]),
     ("gl_RayQueryCommittedIntersection", "EXT", UINT, QUERIES, &[("None", 0), ("Triangle", 1), ("Generated", 2)]),

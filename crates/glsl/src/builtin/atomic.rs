@@ -3,12 +3,14 @@
 use chiaro_hir::{Numeric, Operand, Scalar, Shape, Storage, TypeId};
 use chiaro_spirv::{MemorySemantics, Op, StorageClass};
 
-use super::barrier::Ordered;
+use super::barrier::{Ordered, fault_in_failure};
 use super::operation::{ByKind, Operation};
 use super::recipe::{Call, Checked, Operands, argument};
 use super::row::*;
-use crate::availability::{Availability, desktop, extension, since};
+use crate::availability::{Api, Availability, desktop, extension, since};
+use crate::code::Code;
 use crate::extension::Extension::*;
+use crate::stage::Stage;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Atomic {
@@ -27,7 +29,7 @@ pub(super) enum Atomic {
 pub(super) const SCOPED: Availability = extension(&[KHR_memory_scope_semantics]);
 pub(super) const HALF_VECTORS: Availability = extension(&[NV_shader_atomic_fp16_vector]);
 const MEMORY: Availability = since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
-const COUNTERS: Availability = since(420, 310).or(&[ARB_shader_atomic_counters]);
+const COUNTERS: Availability = since(420, 310).or(&[ARB_shader_atomic_counters]).only_for(Api::NotVulkan);
 const WIDE: TypeSet = WORDS.and(types(&[Scalar::I64, Scalar::U64]));
 
 impl Atomic {
@@ -110,7 +112,7 @@ const fn counter(op: Op) -> Row {
 }
 
 const fn core_counter(op: Op) -> Row {
-    counter(op).then(&[UINT]).when(desktop(460))
+    counter(op).then(&[UINT]).when(desktop(460).only_for(Api::NotVulkan))
 }
 
 const fn arb_counter(op: Op) -> Row {
@@ -170,6 +172,9 @@ impl Call<'_, '_> {
         let place = self.checker.place(self.value(0));
         let is_shared = place.is_some_and(|place| SHARED.map(Storage::Global).contains(&place.storage));
         self.ensure(is_shared, 0, "works only on `buffer` and `shared` memory")?;
+        let is_payload = place.is_some_and(|it| it.storage == Storage::Global(StorageClass::TaskPayloadWorkgroupEXT));
+        let may_write = !is_payload || self.checker.language.stage == Stage::Task || atomic == Atomic::Load;
+        self.ensure(may_write, 0, "cannot write the task's payload in a mesh shader")?;
         self.atomic(atomic, scalar, argument(0), 1)
     }
 
@@ -186,12 +191,12 @@ impl Call<'_, '_> {
             Atomic::CompareSwap => &[Ordered::Update, Ordered::FailedComparison],
             _ => &[Ordered::Update],
         };
-        let mut volatile = None;
+        let mut success = None;
         for (index, &ordered) in (scope + 1..).step_by(2).zip(uses) {
             let semantics = if is_scoped { self.semantics(index, ordered)? } else { MemorySemantics::None };
-            let is_volatile = semantics.intersects(MemorySemantics::Volatile);
-            let agrees = *volatile.get_or_insert(is_volatile) == is_volatile;
-            self.ensure(agrees, index + 1, "needs `gl_SemanticsVolatile` in both semantics or in neither")?;
+            if let Some(complaint) = success.replace(semantics).and_then(|it| fault_in_failure(it, semantics)) {
+                return self.fault(Code::Argument, Some(index + 1), complaint);
+            }
             operands
                 .push(Operand::Semantics { semantics: self.checker.module.constants.uint(semantics.0), argument: 0 });
         }

@@ -49,7 +49,7 @@ const PATCH: Availability = since(400, 320)
     .only_in(Stages::CONTROL);
 const ANY_STAGE: Availability = since(420, 310).or(&[ARB_shader_image_load_store, ARB_compute_shader]);
 const SUBGROUP: Availability = extension(&[KHR_shader_subgroup_basic]);
-const SPLIT: Availability = extension(&[EXT_split_barrier]);
+const SPLIT: Availability = extension(&[EXT_split_barrier]).only_in(Stages::WORKGROUP.union(Stages::CONTROL));
 
 const fn memory(scope: Option<Scope>, storage: Semantics) -> Row {
     row(&[], VOID, Operation::Barrier(Barrier::Memory(scope, storage.union(Semantics::AcquireRelease))))
@@ -104,16 +104,22 @@ fn fault_in(storage: Semantics, semantics: Semantics, ordered: Ordered) -> Optio
         (acquires && matches!(ordered, Store | Arrive), "cannot have acquire semantics"),
         (releases && matches!(ordered, Load | FailedComparison | Wait), "cannot have release semantics here"),
         (orders == 0 && ordered == Memory, "needs acquire, release or acquire-release semantics"),
-        (
-            orders == 0 && storage.0 != 0 && ordered != FailedComparison,
-            "cannot name storage classes with relaxed semantics",
-        ),
+        (orders == 0 && storage.0 != 0, "cannot name storage classes with relaxed semantics"),
         (orders != 0 && storage.0 == 0, "needs a storage class for its semantics to apply to"),
         (semantics.intersects(Semantics::MakeAvailable) && !releases, "can make available only with release semantics"),
         (semantics.intersects(Semantics::MakeVisible) && !acquires, "can make visible only with acquire semantics"),
         (semantics.intersects(Semantics::Volatile) && is_barrier, "cannot have volatile semantics"),
     ];
     rules.into_iter().find_map(|(broken, complaint)| broken.then_some(complaint))
+}
+
+/// What is wrong with the semantics of a comparison that fails, beside those of one that succeeds.
+pub(super) fn fault_in_failure(success: Semantics, failure: Semantics) -> Option<&'static str> {
+    let acquire = if success.intersects(Semantics::AcquireRelease) { Semantics::Acquire } else { Semantics::None };
+    if success.intersects(Semantics::Volatile) != failure.intersects(Semantics::Volatile) {
+        return Some("needs `gl_SemanticsVolatile` in both semantics or in neither");
+    }
+    (failure.0 & !(success | acquire).0 != 0).then_some("cannot order more when it fails than when it succeeds")
 }
 
 impl Call<'_, '_> {
@@ -188,6 +194,6 @@ impl Call<'_, '_> {
         if (storage | semantics).intersects(MODIFIERS | Semantics::OutputMemory) {
             self.checker.module.features |= Features::VULKAN_MEMORY_MODEL;
         }
-        Ok(if semantics.intersects(ORDERS) { storage | semantics } else { semantics })
+        Ok(storage | semantics)
     }
 }

@@ -78,7 +78,7 @@ impl Function {
 }
 
 impl Checker<'_> {
-    fn matrix_in(&self, ty: TypeId) -> Option<CooperativeMatrix> {
+    pub(super) fn matrix_in(&self, ty: TypeId) -> Option<CooperativeMatrix> {
         if let Type::CooperativeMatrix(matrix) = self.module.types.get(ty) { Some(matrix) } else { None }
     }
 
@@ -175,6 +175,23 @@ impl Call<'_, '_> {
     fn agree(&self, left: ConstantId, right: ConstantId) -> bool {
         let [left, right] = [left, right].map(|constant| self.checker.module.constants.as_integer(constant));
         left.zip(right).is_none_or(|(left, right)| left == right)
+    }
+
+    /// The second argument, if it is a matrix, must be convertible to the first.
+    pub fn check_matrix_conversion(&mut self) -> Checked {
+        let Some((to, from)) = self.checker.matrix_in(self.ty(0)).zip(self.checker.matrix_in(self.ty(1))) else {
+            return Ok(());
+        };
+        let pairs = [(to.scope, from.scope), (to.rows, from.rows), (to.columns, from.columns)];
+        self.ensure(
+            pairs.into_iter().all(|(to, from)| self.agree(to, from)),
+            1,
+            "needs matrices of one scope and size",
+        )?;
+        if !self.agree(to.usage, from.usage) {
+            self.require(&extension(&[NV_cooperative_matrix2]), " to another use");
+        }
+        Ok(())
     }
 
     /// Stores the result of `op` in the first argument.

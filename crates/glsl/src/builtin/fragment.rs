@@ -11,7 +11,7 @@ use crate::availability::{ALWAYS, Availability, NEVER, desktop, extension, since
 use crate::code::Code;
 use crate::extension::Extension::{self, *};
 use crate::language::Language;
-use crate::stage::Stages;
+use crate::stage::{Stage, Stages};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Special {
@@ -21,8 +21,8 @@ pub(super) enum Special {
     Interlock(Op),
 }
 
-const COMPUTE_DERIVATIVES: Availability =
-    extension(&[KHR_compute_shader_derivatives, NV_compute_shader_derivatives]).only_in(Stages::WORKGROUP);
+const MESH_DERIVATIVES: Availability = extension(&[KHR_compute_shader_derivatives]).only_in(Stages::WORKGROUP);
+const COMPUTE_DERIVATIVES: Availability = MESH_DERIVATIVES.or(&[NV_compute_shader_derivatives]);
 const DERIVATIVES: Availability = since(110, 300).or(&[OES_standard_derivatives]).only_in(Stages::FRAGMENT);
 const CONTROLLED: Availability = desktop(450).or(&[ARB_derivative_control]).only_in(Stages::FRAGMENT);
 const INTERPOLATION: Availability = since(400, 320)
@@ -31,7 +31,11 @@ const INTERPOLATION: Availability = since(400, 320)
 
 /// What an implicit derivative needs in this stage.
 pub(super) fn implicit_derivatives(language: &Language) -> Availability {
-    if language.stage.is_in(Stages::WORKGROUP) { COMPUTE_DERIVATIVES } else { ALWAYS.only_in(Stages::FRAGMENT) }
+    match language.stage {
+        Stage::Compute => COMPUTE_DERIVATIVES,
+        Stage::Task | Stage::Mesh => MESH_DERIVATIVES,
+        _ => ALWAYS.only_in(Stages::FRAGMENT),
+    }
 }
 
 const fn fragment_only(name: Extension) -> Availability {
@@ -82,6 +86,7 @@ impl Call<'_, '_> {
     pub fn fragment(&mut self, special: Special) -> Checked {
         match special {
             Special::Derivative(op) => {
+                self.require(&implicit_derivatives(&self.checker.language), "");
                 // SPIR-V has derivatives of 32-bit floats only.
                 let (ty, single) = (self.numeric(0), Numeric { scalar: Scalar::F32, ..self.numeric(0) });
                 let value = self.convert(argument(0), ty, single.scalar);

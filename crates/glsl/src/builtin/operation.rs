@@ -90,7 +90,7 @@ impl Call<'_, '_> {
             Operation::Common(special) => self.common(special),
             Operation::Geometric(special) => self.geometric(special),
             Operation::Bits(special) => self.bits(special),
-            Operation::SaturatedConvert => self.saturated_convert(),
+            Operation::SaturatedConvert => self.saturated_convert()?,
             Operation::Atomic(atomic) => self.buffer_atomic(atomic)?,
             Operation::Counter(op) => self.counter(op),
             Operation::Barrier(barrier) => self.barrier(barrier)?,

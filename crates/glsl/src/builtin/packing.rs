@@ -6,7 +6,7 @@ use chiaro_spirv::{Decoration, GlslStd450 as Glsl, Op};
 
 use super::operation::Operation::{Core, SaturatedConvert};
 use super::operation::glsl;
-use super::recipe::{Call, argument};
+use super::recipe::{Call, Checked, argument};
 use super::row::*;
 use crate::availability::{Availability, desktop, extension, since};
 use crate::conversion::SIZED_CONVERSIONS;
@@ -48,8 +48,8 @@ const fn extract(to: Scalar) -> Row {
     row(&[like(U8), UINT], like(to), Core(Op::BitcastExtractEXT))
 }
 
-const fn saturate(to: Scalar) -> Row {
-    row(&[out(like(to)), T], VOID, SaturatedConvert).over(FLOATS.and(types(&[BF16]))).when(EIGHT_BIT_FLOATS)
+const fn saturate(to: Term, from: Term) -> Row {
+    row(&[out(to), from], VOID, SaturatedConvert).over(FLOATS.and(types(&[BF16]))).when(EIGHT_BIT_FLOATS)
 }
 
 table! {
@@ -120,7 +120,10 @@ table! {
     "floatmxint8BitsToUintEXT" => bits(MxInt8, U8).from(EXT_float_mxint8);
     "intBitsToFloatmxint8EXT" => bits(I8, MxInt8).from(EXT_float_mxint8);
     "uintBitsToFloatmxint8EXT" => bits(U8, MxInt8).from(EXT_float_mxint8);
-    "saturatedConvertEXT" => saturate(E4M3), saturate(E5M2);
+    "saturatedConvertEXT" => saturate(like(E4M3), T),
+        saturate(like(E5M2), T),
+        saturate(cooperative(Some(E4M3)), cooperative(None)),
+        saturate(cooperative(Some(E5M2)), cooperative(None));
 
     "packFloat2xfe2m1EXT" => pack(E2M1, 2, U8).from(EXT_float_e2m1);
     "packFloat4xfe2m1EXT" => pack(E2M1, 4, U16).from(EXT_float_e2m1);
@@ -136,10 +139,12 @@ table! {
 }
 
 impl Call<'_, '_> {
-    pub fn saturated_convert(&mut self) {
+    pub fn saturated_convert(&mut self) -> Checked {
+        self.check_matrix_conversion()?;
         let converted = self.core(Op::FConvert, self.ty(0), &[argument(1)]);
         let decoration = Operand::Literal(Decoration::SaturatedToLargestFloat8NormalConversionEXT.0);
         self.core(Op::Decorate, TypeId::VOID, &[converted, decoration]);
         self.store(0, converted);
+        Ok(())
     }
 }

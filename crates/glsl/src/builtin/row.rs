@@ -52,6 +52,8 @@ enum Pattern {
         arrayed: bool,
     },
     Texel,
+    /// Of any size, with this component or else the generic one.
+    Cooperative(Option<Scalar>),
     AtomicCounter,
 }
 
@@ -131,6 +133,10 @@ pub(super) const fn opaque(op: Op) -> Term {
 
 pub(super) const fn sampler(dim: Dim, arrayed: bool) -> Term {
     term(Pattern::Sampler { dim: dim.0 as u8, arrayed })
+}
+
+pub(super) const fn cooperative(component: Option<Scalar>) -> Term {
+    term(Pattern::Cooperative(component))
 }
 
 pub(super) const fn out(term: Term) -> Term {
@@ -377,6 +383,9 @@ impl Checker<'_> {
                 let Type::SampledImage(image) = self.module.types.get(argument) else { return None };
                 let fits = (image.component, image.dim.0, image.arrayed) == (scalar, dim.into(), arrayed);
                 (fits && !image.shadow && !image.multisampled).then_some(argument)?
+            }
+            Pattern::Cooperative(component) => {
+                (self.matrix_in(argument)?.component == component.unwrap_or(scalar)).then_some(argument)?
             }
             Pattern::Texel => TypeId::vector(scalar, 4),
             Pattern::AtomicCounter => self.module.types.intern(Type::AtomicCounter),

@@ -13,6 +13,8 @@ use crate::checker::Checker;
 use crate::code::Code;
 use crate::extension::Extension::*;
 use crate::resource_limits::Limit;
+use crate::stage::Stage;
+use crate::stage_layout::Setting;
 
 pub(super) const SAMPLERLESS: Availability = extension(&[EXT_samplerless_texture_functions]);
 
@@ -299,6 +301,6 @@ impl Call<'_, '_> {
 
 impl Checker<'_> {
     fn has_derivatives(&self) -> bool {
-        self.language.has(&implicit_derivatives(&self.language))
+        self.language.stage == Stage::Fragment || self.stage_layout.get(Setting::DerivativeGroup).is_some()
     }
 }

@@ -1,6 +1,6 @@
 //! Texture queries (GLSL 4.60 §8.9.1), and GL_AMD_shader_fragment_mask.
 
-use chiaro_hir::{ImageType, Scalar, TypeId};
+use chiaro_hir::{ImageType, Scalar, Type, TypeId};
 use chiaro_spirv::{Dim, Op};
 
 use super::fragment::implicit_derivatives;
@@ -39,6 +39,10 @@ impl Query {
         })
     }
 
+    fn reads_fragments(self) -> bool {
+        matches!(self, Self::FragmentMask | Self::Fragment)
+    }
+
     pub fn availability(self, language: &Language) -> Availability {
         let derivatives = implicit_derivatives(language).stages().union(Stages::FRAGMENT);
         match self {
@@ -60,7 +64,11 @@ pub(super) fn size_type(image: ImageType) -> TypeId {
 impl Checker<'_> {
     pub(super) fn query_overload(&self, query: Query, arguments: &[TypeId]) -> Option<Overload> {
         let (&texture, language) = (arguments.first()?, &self.language);
-        let (image, combined) = self.texture_in(texture)?;
+        let (image, combined) = match self.module.types.get(texture) {
+            Type::Image(image) if image.dim == Dim::SubpassData && query.reads_fragments() => (image, true),
+            _ => self.texture_in(texture)?,
+        };
+        let coordinate = (image.dim != Dim::SubpassData).then(|| size_type(image));
         let returning = |result| Overload::new(Family::Query(query), result, language).taking([texture]);
         let overload = match query {
             Query::Size => returning(size_type(image)).taking(has_levels(image).then_some(TypeId::INT)),
@@ -69,9 +77,9 @@ impl Checker<'_> {
                 .needing(&implicit_derivatives(language), language),
             Query::Levels if has_levels(image) => returning(TypeId::INT),
             Query::Samples if image.multisampled => returning(TypeId::INT),
-            Query::FragmentMask if image.multisampled => returning(TypeId::UINT).taking([size_type(image)]),
+            Query::FragmentMask if image.multisampled => returning(TypeId::UINT).taking(coordinate),
             Query::Fragment if image.multisampled => {
-                returning(TypeId::vector(image.component, 4)).taking([size_type(image), TypeId::UINT])
+                returning(TypeId::vector(image.component, 4)).taking(coordinate).taking([TypeId::UINT])
             }
             _ => return None,
         };
@@ -91,6 +99,9 @@ impl Call<'_, '_> {
             Query::FragmentMask => Op::FragmentMaskFetchAMD,
             Query::Fragment => Op::FragmentFetchAMD,
         };
+        if matches!(self.kind_of(0), Type::Image(image) if image.dim == Dim::SubpassData) {
+            operands.insert(1, self.zero(TypeId::vector(Scalar::I32, 2)));
+        }
         if op != Op::ImageQueryLod {
             operands[0] = self.bare_image();
         }

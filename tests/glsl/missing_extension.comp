@@ -1,6 +1,6 @@
 // run: check --env vulkan1.1
 #version 450
-float16_t small; //~ error: `float16_t` needs GL_EXT_shader_16bit_storage
+layout(binding = 1) uniform Small { float16_t small; }; //~ error: `float16_t` needs GL_EXT_shader_16bit_storage
 layout(scalar, binding = 0) buffer Data { uint value; }; //~ error: `scalar` needs GL_EXT_scalar_block_layout
 void main() {
     value = gl_SubgroupSize; //~ error: needs GL_KHR_shader_subgroup_basic

@@ -1,5 +1,5 @@
-// run: check
 #version 300 es
+// run: check
 float unqualified; //~ error: `float` has no default precision here
 lowp bool flag; //~ error: `bool` cannot have a precision
 uniform sampler3D volume; //~ error: `sampler3D` has no default precision here

@@ -1,5 +1,5 @@
-// run: check --tree
 #version 300 es
+// run: check --tree
 precision mediump float;
 uniform lowp float fade;
 uniform highp vec2 scale;

@@ -27,7 +27,7 @@ A FILE that ends in .conf sets limits, and @FILE holds more arguments.
   -V, -G, --target-env ENV, --client CLIENT   write SPIR-V for Vulkan or OpenGL, to STAGE.spv
   -o FILE, -x, --vn NAME, --depfile FILE      where and how to write it
   -H, --spirv-dis                             also list it
-  -E, -l                                      only preprocess; link without writing
+  -E, -l, -i                                  only preprocess; link without writing; print the tree
   -S STAGE, --stdin, -d, --glsl-version V     how to read the source
   -DNAME[=VALUE], -UNAME, -PTEXT, -IFOLDER    macros, preamble and includes
   -e NAME, --source-entrypoint NAME           the entry point's name in the module, and in the source

@@ -62,7 +62,7 @@ impl Checker<'_> {
         buffer.next_offset = bytes.end;
         qualifiers.set(Slot::Binding, binding);
         qualifiers.set(Slot::Offset, start as u32);
-        if start % 4 != 0 || bytes.end > u32::MAX.into() {
+        if !start.is_multiple_of(4) || bytes.end > u32::MAX.into() {
             self.error(Code::Layout, span, "an atomic counter's offset must be a multiple of 4, and fit 32 bits");
         } else if let Some(&(_, other)) =
             buffer.taken.iter().find(|(taken, _)| taken.start < bytes.end && bytes.start < taken.end)

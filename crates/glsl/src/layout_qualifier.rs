@@ -263,7 +263,7 @@ impl Checker<'_> {
             );
         }
         if qualification.format != ImageFormat::Unknown
-            && !self.storage_image(ty).is_some_and(|image| image.dim != Dim::SubpassData)
+            && self.storage_image(ty).is_none_or(|image| image.dim == Dim::SubpassData)
         {
             self.error(Code::Layout, span, "a format belongs on an image");
         }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here is an operand of an instruction, so nothing here can keep code alive or change it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use chiaro_base::{Arena, List, Pool, Source, define_id};
@@ -75,7 +76,7 @@ pub struct Declaration {
 #[derive(Clone, Debug)]
 pub enum Type {
     Basic {
-        name: &'static str,
+        name: Cow<'static, str>,
         bits: u32,
         encoding: DebugBaseTypeAttributeEncoding,
     },

@@ -13,6 +13,7 @@ mod error;
 mod instruction;
 mod limit;
 mod module;
+mod read;
 mod requirements;
 mod shape;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use error::Error;
 pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, string_operands};
 pub use limit::Limit;
 pub use module::{Block, EntryPoint, Function, Module};
+pub use read::{ReadError, read};
 pub use requirements::{Requirements, requirements};
 pub use verify::verify;
 pub use write::write;

@@ -55,6 +55,9 @@ pub struct Module {
     pub globals: Vec<Id>,
     pub functions: Vec<Function>,
     pub debug: DebugInfo,
+    /// The first instruction that was read without knowing which of its words are ids. Such a module can be looked
+    /// at, but not written.
+    pub unknown: Option<Id>,
 
     instructions: Arena<Id, Instruction>,
     operands: Pool<Operand>,
@@ -77,6 +80,7 @@ impl Module {
             globals: Vec::new(),
             functions: Vec::new(),
             debug: DebugInfo::default(),
+            unknown: None,
             instructions: Arena::default(),
             operands: Pool::default(),
             interned: HashTable::with_capacity(256),

@@ -198,7 +198,8 @@ impl Verifier<'_> {
             let function = entry_point.function;
             self.ensure(self.homes[function] == Home::Function, function, "an entry point is not a function")?;
             for &id in &entry_point.interface {
-                let is_variable = matches!(self.homes[id], Home::Global(_)) && module[id].op == Op::Variable;
+                let is_variable = matches!(self.homes[id], Home::Global(_))
+                    && matches!(module[id].op, Op::Variable | Op::UntypedVariableKHR);
                 self.ensure(is_variable, id, "an interface lists what is not a global variable")?;
             }
         }

@@ -126,7 +126,7 @@ impl Writer<'_> {
         let ty = &self.module.debug.types[id];
         let (no_flags, mut operands) = (self.word(0), Words::new());
         let instruction = match *ty {
-            Type::Basic { name, bits, encoding } => {
+            Type::Basic { ref name, bits, encoding } => {
                 operands.extend([self.string(name), self.word(bits), self.word(encoding.0), no_flags]);
                 DebugInfo::DebugTypeBasic
             }

@@ -17,6 +17,9 @@ const GENERATOR: u32 = 0;
 /// Fails if the module is past a limit of the format, or uses what its version lacks. The same module always gives the
 /// same words.
 pub fn write(module: &Module) -> Result<Vec<u32>, Error> {
+    if let Some(id) = module.unknown {
+        return Err(Error::at(module, id, "ids cannot be renumbered around an instruction that is not known"));
+    }
     let mut writer = Writer {
         module,
         requirements: requirements(module)?,

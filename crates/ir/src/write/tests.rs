@@ -84,7 +84,7 @@ fn a_record_names_its_part_and_its_inlining_site() {
     info.format = Some(Format::Full);
     info.files.push(File { name: "a".into(), source: None });
     let ty = info.types.push(debug::Type::Basic {
-        name: "uint",
+        name: "uint".into(),
         bits: 32,
         encoding: DebugBaseTypeAttributeEncoding::Unsigned,
     });

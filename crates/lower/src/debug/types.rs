@@ -72,7 +72,7 @@ impl Lowerer<'_> {
                     ScalarKind::Float if scalar.encoding().is_some() => Encoding::Unspecified,
                     ScalarKind::Float => Encoding::Float,
                 };
-                debug::Type::Basic { name: scalar_name(scalar), bits: scalar.bits(), encoding }
+                debug::Type::Basic { name: scalar_name(scalar).into(), bits: scalar.bits(), encoding }
             }
             Shape::Vector(count) => {
                 debug::Type::Vector { component: self.refer_to_type(TypeId::scalar(scalar), None), count: count.into() }

@@ -289,6 +289,7 @@ impl Dialect for Language {
             line_names: includes || self.is_enabled(GOOGLE_cpp_style_line_directive),
             line_names_next: self.at_least(330, 0),
             frees_reserved_names: self.is_enabled(EXT_spirv_intrinsics),
+            is_c: false,
         }
     }
 

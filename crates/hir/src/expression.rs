@@ -1,4 +1,4 @@
-//! Expressions. Each is used once, and its operands are evaluated from left to right.
+//! Expressions. Operands are evaluated from left to right, and one that has several users is evaluated for each.
 //!
 //! A *place* is a `Variable` or a `Dereference`, or a `Member`, `Index`, `Swizzle` or `NonUniform` of a place. An array
 //! may get its length after a use, so the type of a place is its declaration's, where that differs from `ty`.
@@ -46,7 +46,9 @@ pub enum ExpressionKind {
         base: ExpressionId,
         swizzle: Swizzle,
     },
-    /// The block that a reference points to.
+    /// The [`Type::Pointer`](crate::Type) to a place that is a global resource, or an element of an array of them.
+    Address(ExpressionId),
+    /// What a reference or a pointer points to.
     Dereference(ExpressionId),
     /// The length of the place that is a buffer's run-time array, or of a cooperative matrix.
     Length(ExpressionId),
@@ -206,6 +208,8 @@ pub enum BinaryOp {
     Divide,
     /// With the sign of the divisor.
     Modulo,
+    /// With the sign of the dividend.
+    Remainder,
     ShiftLeft,
     ShiftRight,
     /// Bitwise; on booleans, logical with both operands evaluated.
@@ -230,6 +234,7 @@ impl BinaryOp {
             Self::Multiply | Self::Product => (Op::IMul, Op::IMul, Op::FMul, Op::Nop),
             Self::Divide => (Op::SDiv, Op::UDiv, Op::FDiv, Op::Nop),
             Self::Modulo => (Op::SMod, Op::UMod, Op::FMod, Op::Nop),
+            Self::Remainder => (Op::SRem, Op::UMod, Op::FRem, Op::Nop),
             Self::ShiftLeft => (Op::ShiftLeftLogical, Op::ShiftLeftLogical, Op::Nop, Op::Nop),
             Self::ShiftRight => (Op::ShiftRightArithmetic, Op::ShiftRightLogical, Op::Nop, Op::Nop),
             Self::And => (Op::BitwiseAnd, Op::BitwiseAnd, Op::Nop, Op::LogicalAnd),

@@ -28,19 +28,43 @@ impl Rules {
 
     /// The alignment of an array or struct whose parts need `alignment`.
     fn aggregate_alignment(self, alignment: u64) -> u64 {
-        if matches!(self.packing, Packing::Std430 | Packing::Scalar) { alignment } else { alignment.max(16) }
+        match self.packing {
+            Packing::Std430 | Packing::RelaxedStd430 | Packing::Scalar | Packing::Natural => alignment,
+            _ => alignment.max(16),
+        }
+    }
+
+    /// Whether what follows an array or struct may lie in the padding at its end.
+    fn shares_padding(self) -> bool {
+        matches!(self.packing, Packing::Scalar | Packing::Registers)
+    }
+
+    /// Whether the components of a vector lie apart, like the elements of an array.
+    pub fn spreads_vectors(self) -> bool {
+        self.packing == Packing::Registers && self.row_major
+    }
+
+    /// The first offset from `next` on at which a member may start.
+    fn place(self, next: u64, ty: TypeId, extent: Extent) -> u64 {
+        let is_relaxed = matches!(self.packing, Packing::RelaxedStd140 | Packing::RelaxedStd430 | Packing::Registers);
+        let Some(vector) = ty.as_numeric().filter(|_| is_relaxed && extent.stride == 0) else {
+            return round_up(next, extent.alignment);
+        };
+        let bytes = vector.scalar.bytes().into();
+        let offset = round_up(next, if bytes > 4 { extent.alignment } else { bytes });
+        if offset % 16 + extent.size > 16 { round_up(offset, 16) } else { offset }
     }
 
     fn vector(self, bytes: u64, components: u8) -> Extent {
-        let aligned_like = if self.packing == Packing::Scalar { 1 } else { components.next_power_of_two() };
+        let is_tight = matches!(self.packing, Packing::Scalar | Packing::Natural | Packing::Registers);
+        let aligned_like = if is_tight { 1 } else { components.next_power_of_two() };
         Extent { size: bytes * u64::from(components), alignment: bytes * u64::from(aligned_like), stride: 0 }
     }
 
     fn array(self, element: Extent, length: u64) -> Extent {
         let alignment = self.aggregate_alignment(element.alignment);
         let stride = round_up(element.size, alignment);
-        // Scalar layout lets the next member into the padding of the last element.
-        let padding = if self.packing == Packing::Scalar { stride - element.size } else { 0 };
+        let padding = if self.shares_padding() { stride - element.size } else { 0 };
         Extent { size: stride.saturating_mul(length).saturating_sub(padding), alignment, stride }
     }
 
@@ -49,6 +73,7 @@ impl Rules {
         match shape {
             Shape::Matrix { columns, rows } if self.row_major => self.array(self.vector(bytes, columns), rows.into()),
             Shape::Matrix { columns, rows } => self.array(self.vector(bytes, rows), columns.into()),
+            Shape::Vector(size) if self.spreads_vectors() => self.array(self.vector(bytes, 1), size.into()),
             _ => self.vector(bytes, shape.rows()),
         }
     }
@@ -108,13 +133,13 @@ impl Layouts {
             let asked_alignment = member.qualifiers.get(Slot::Align).unwrap_or(1).into();
             let offset = match member.qualifiers.get(Slot::Offset) {
                 Some(offset) => round_up(offset.into(), asked_alignment),
-                None => round_up(next, extent.alignment.max(asked_alignment)),
+                None => round_up(rules.place(next, member.ty, extent), asked_alignment),
             };
             offsets.push(offset);
             next = offset.saturating_add(extent.size);
             (end, alignment) = (end.max(next), alignment.max(extent.alignment));
         }
-        let size = if rules.packing == Packing::Scalar { end } else { round_up(end, alignment) };
+        let size = if rules.shares_padding() { end } else { round_up(end, alignment) };
         let layout = Rc::new(StructLayout { offsets, extent: Extent { size, alignment, stride: 0 } });
         self.structs.insert((id, rules), layout.clone());
         layout

@@ -28,7 +28,8 @@ pub enum Storage {
 
 #[derive(Clone, Debug)]
 pub struct Variable {
-    /// Empty for a block without an instance name, and for an unnamed parameter.
+    /// Empty for a block without an instance name, for an unnamed parameter, and for a temporary, which
+    /// needs no declaration and which debuggers do not see.
     pub name: Symbol,
     /// Of the name. [`Span::NONE`] for a built-in that the source does not redeclare.
     pub span: Span,
@@ -88,6 +89,8 @@ bitflags::bitflags! {
         const VULKAN_MEMORY_MODEL = 1 << 0;
         /// Buffers use the `StorageBuffer` class even before SPIR-V 1.3.
         const STORAGE_BUFFER_CLASS = 1 << 1;
+        /// An argument that is passed by reference is never copied, even where legalisation must then inline the call.
+        const TRUE_REFERENCES = 1 << 2;
     }
 }
 

@@ -30,6 +30,14 @@ pub enum Packing {
     /// OpenGL's `shared` and `packed` leave the choice to the driver. We choose std140.
     Shared,
     Packed,
+    /// Vulkan's relaxed block layout: a vector is aligned like its component, unless it would straddle 16 bytes.
+    RelaxedStd140,
+    RelaxedStd430,
+    /// Direct3D's constant buffers: rows of 16 bytes, of which whatever follows may use the end of the last. Here a
+    /// row-major vector stands for a matrix of one column, and has a row for each component.
+    Registers,
+    /// As in C, and in Direct3D's structured buffers: [`Scalar`](Self::Scalar) with padding at the end of a struct.
+    Natural,
 }
 
 bitflags::bitflags! {

@@ -97,7 +97,8 @@ pub enum Type {
     Function,
     /// Inside a [`Recipe`](crate::Recipe) only: the struct of two members that some instructions return.
     Pair(TypeId, TypeId),
-    /// Inside a [`Recipe`](crate::Recipe) only.
+    /// A logical pointer: a result inside a [`Recipe`](crate::Recipe), or a resource as a value. Legalisation must
+    /// resolve those that are put in variables.
     Pointer {
         class: StorageClass,
         pointee: TypeId,
@@ -189,14 +190,15 @@ bitflags::bitflags! {
         const ATOMIC_COUNTER = 1 << 6;
         const REFERENCE = 1 << 7;
         const COOPERATIVE = 1 << 8;
+        const POINTER = 1 << 9;
         /// One bit for each [`Scalar`].
-        const SCALARS = !0 << 9;
+        const SCALARS = !0 << 10;
     }
 }
 
 impl Contents {
     pub const fn scalar(scalar: Scalar) -> Self {
-        Self::from_bits_retain(Self::SCALARS.bits() & 1 << (9 + scalar as u32))
+        Self::from_bits_retain(Self::SCALARS.bits() & 1 << (10 + scalar as u32))
     }
 
     pub fn scalars(self) -> impl Iterator<Item = Scalar> {
@@ -358,6 +360,7 @@ impl Types {
                 })
             }
             Type::Reference(_) => leaf(Contents::REFERENCE),
+            Type::Pointer { .. } => leaf(Contents::POINTER),
             Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } => leaf(Contents::HANDLE),
             Type::Opaque(id) if self.opaques[id].is_handle => leaf(Contents::HANDLE),
             Type::AtomicCounter => leaf(Contents::HANDLE | Contents::ATOMIC_COUNTER),

@@ -58,8 +58,14 @@ impl Lowerer<'_> {
         Memory { ty, pointee: self.ty(ty), class, rules: None, flags: Flags::empty() }
     }
 
-    /// The block that `reference` points to. `ty` is the block's type.
+    /// The `ty` that `reference` points to.
     pub fn dereference(&mut self, reference: Id, ty: TypeId) -> Place {
+        if let Some((class, pointee)) = self.ir.as_pointer(self.type_of(reference))
+            && class != StorageClass::PhysicalStorageBuffer
+        {
+            let rules = self.block_of(ty).and_then(|block| Rules::of_block(self.hir, block));
+            return Place::Memory(Pointer::new(reference, Memory { ty, pointee, class, rules, flags: Flags::empty() }));
+        }
         let (Some((class, pointee)), Some(block)) =
             (self.ir.as_pointer(self.type_of(reference)), self.hir.types.as_struct(ty))
         else {

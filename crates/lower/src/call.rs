@@ -1,6 +1,6 @@
 //! Calls, and the passing of arguments (GLSL 4.60 §6.1.1).
 
-use chiaro_hir::{Argument, Contents, Flags, FunctionId, Passing, Type};
+use chiaro_hir::{Argument, Contents, Features, Flags, FunctionId, Passing, Type};
 use chiaro_ir::Id;
 use chiaro_spirv::{Op, StorageClass};
 use smallvec::SmallVec;
@@ -75,7 +75,10 @@ impl Lowerer<'_> {
         let is_whole = pointer.indices.is_empty() && pointer.swizzle.is_none();
         let has_class =
             matches!(pointer.memory.class, StorageClass::Function | StorageClass::Private | StorageClass::Workgroup);
-        is_whole && has_class || self.hir.types.contents(pointer.memory.ty).contains(Contents::HANDLE)
+        let is_never_copied = self.hir.features.contains(Features::TRUE_REFERENCES) && pointer.swizzle.is_none();
+        is_whole && has_class
+            || is_never_copied
+            || self.hir.types.contents(pointer.memory.ty).contains(Contents::HANDLE)
     }
 
     pub fn call(&mut self, function: FunctionId, arguments: &[Argument]) -> Id {

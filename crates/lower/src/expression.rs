@@ -143,7 +143,7 @@ impl Lowerer<'_> {
                 self.plan([Task::Read(id)]);
                 self.plan_place(id);
             }
-            Kind::Length(operand) => self.plan([Task::Place(operand), finish]),
+            Kind::Length(operand) | Kind::Address(operand) => self.plan([Task::Place(operand), finish]),
             Kind::Unary { operand, .. } | Kind::Convert(operand) => self.plan([Task::Value(operand), finish]),
             Kind::Binary { left, right, .. } => self.plan([Task::Value(left), Task::Value(right), finish]),
             Kind::Logical { .. } | Kind::Conditional { .. } => self.plan_choice(id),
@@ -224,6 +224,10 @@ impl Lowerer<'_> {
             Kind::Function(function) => self.function(function, Default::default()),
             Kind::String(text) => self.ir.string(&self.session.symbols[text]),
             Kind::Length(_) => self.length(ty),
+            Kind::Address(_) => {
+                let mut pointer = self.pop_pointer();
+                self.address(&mut pointer)
+            }
             Kind::Unary { op, .. } => {
                 let operand = self.pop_value();
                 self.unary(op, operand, ty)

@@ -224,7 +224,9 @@ impl Lowerer<'_> {
         }
         // A `switch` can jump past a declaration that no other way reaches.
         let pointer = self.allocate(id);
-        self.describe_local(id, None, State::Memory(pointer.base));
+        if self.hir[id].name != chiaro_base::Symbol::EMPTY {
+            self.describe_local(id, None, State::Memory(pointer.base));
+        }
         Place::Memory(pointer)
     }
 }

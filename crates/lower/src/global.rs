@@ -43,10 +43,7 @@ impl Lowerer<'_> {
         let use_span = std::mem::replace(&mut self.span, variable.span);
         let declared_class = if let Storage::Global(class) = variable.storage { class } else { StorageClass::Private };
         let block = self.block_of(variable.ty);
-        let is_old_buffer = declared_class == StorageClass::StorageBuffer && !self.has_buffer_class(variable.ty);
-        let class = if is_old_buffer { StorageClass::Uniform } else { declared_class };
-        let rules = block.and_then(|block| Rules::of_block(self.hir, block));
-        let pointee = self.descriptor_type(variable.ty, rules);
+        let Memory { class, pointee, rules, .. } = self.global_memory(variable.ty, declared_class);
         let initializer = variable.value.filter(|_| !self.is_initialized_by_code(variable)).map(|value| {
             match self.hir.constants[value].kind {
                 ConstantKind::Null => self.ir.intern(Op::ConstantNull, Some(pointee), &[]),
@@ -54,12 +51,6 @@ impl Lowerer<'_> {
             }
         });
         let made = self.global_variable(class, pointee, initializer);
-        if block.is_some() {
-            self.mark_block(
-                self.ir.innermost_type(pointee),
-                if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block },
-            );
-        }
         self.mark_aliasing(made, pointee, variable.qualifiers.flags);
         self.decorate_global(made, variable, declared_class, block);
         self.describe_global(variable, rules, made);
@@ -68,6 +59,20 @@ impl Lowerer<'_> {
         self.variables[id] = Some(Place::Memory(pointer.clone()));
         self.span = use_span;
         pointer
+    }
+
+    /// The form and class that a global of type `ty` has in the target.
+    pub fn global_memory(&mut self, ty: TypeId, declared_class: StorageClass) -> Memory {
+        let block = self.block_of(ty);
+        let is_old_buffer = declared_class == StorageClass::StorageBuffer && !self.has_buffer_class(ty);
+        let class = if is_old_buffer { StorageClass::Uniform } else { declared_class };
+        let rules = block.and_then(|block| Rules::of_block(self.hir, block));
+        let pointee = self.descriptor_type(ty, rules);
+        if block.is_some() {
+            let decoration = if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block };
+            self.mark_block(self.ir.innermost_type(pointee), decoration);
+        }
+        Memory { ty, pointee, class, rules, flags: Flags::empty() }
     }
 
     /// Unoptimised code stores the first value of a simple global, so that a debugger can stop at its declaration.

@@ -1,6 +1,6 @@
 //! Reading and writing memory. Values always have their type's plain form, so laid-out memory is converted on the way.
 
-use chiaro_hir::{ArrayLength, Contents, Flags, Scalar, Type, TypeId};
+use chiaro_hir::{ArrayLength, Contents, Flags, Packing, Scalar, Type, TypeId};
 use chiaro_ir::{Id, Operand};
 use chiaro_spirv::{MemoryAccess, Op, Scope, StorageClass, Version};
 
@@ -40,7 +40,8 @@ impl Lowerer<'_> {
     pub fn parts(&mut self, ty: TypeId) -> Parts {
         match self.hir.types.get(ty) {
             Type::Struct(id) => Parts::Each(self.hir.types.structs[id].members.len() as u32),
-            Type::Numeric(numeric) => Parts::Each(numeric.shape.columns().into()),
+            Type::Numeric(numeric) if numeric.shape.is_matrix() => Parts::Each(numeric.shape.columns().into()),
+            Type::Numeric(numeric) => Parts::Each(numeric.shape.rows().into()),
             Type::Array { length: ArrayLength::Fixed(length), .. } if length <= UNROLLED_ELEMENTS => {
                 Parts::Each(length)
             }
@@ -59,7 +60,11 @@ impl Lowerer<'_> {
         }
         let is_irregular =
             self.hir.types.contents(ty).intersects(Contents::scalar(Scalar::Bool) | Contents::UNSIZED_ARRAY);
+        let is_irregular =
+            is_irregular || pointer.memory.rules.is_some_and(|rules| rules.packing == Packing::Registers);
+        let is_array = self.ir[pointer.memory.pointee].op == Op::TypeArray;
         match ty.as_numeric() {
+            Some(_) if is_array => Transfer::ByParts(self.parts(ty)),
             Some(numeric) => Transfer::AsIntegers(TypeId::numeric(Scalar::U32, numeric.shape)),
             None if self.is_since(Version::V1_4) && !is_irregular => Transfer::Logical,
             None => Transfer::ByParts(self.parts(ty)),

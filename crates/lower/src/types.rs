@@ -60,7 +60,9 @@ impl Lowerer<'_> {
     pub fn rules_that_matter(&self, ty: TypeId, rules: Option<Rules>) -> Option<Rules> {
         let (rules, contents) = (rules?, self.hir.types.contents(ty));
         let matters = contents.intersects(Contents::ARRAY | Contents::STRUCT | Contents::scalar(Scalar::Bool));
-        matters.then_some(Rules { row_major: rules.row_major && contents.contains(Contents::MATRIX), ..rules })
+        let row_major = rules.spreads_vectors() || rules.row_major && contents.contains(Contents::MATRIX);
+        let is_array = ty.as_numeric().is_some_and(|numeric| lies_as_array(numeric, rules));
+        (matters || is_array).then_some(Rules { row_major, ..rules })
     }
 
     pub fn mark_block(&mut self, block: Id, decoration: Decoration) {
@@ -71,6 +73,12 @@ impl Lowerer<'_> {
 
     fn make_type(&mut self, ty: TypeId, rules: Option<Rules>) -> Id {
         match self.hir.types.get(ty) {
+            Type::Numeric(numeric) if let Some(rules) = rules.filter(|&rules| lies_as_array(numeric, rules)) => {
+                let element = self.ty_under(self.part_type(ty, 0), Some(Rules { row_major: false, ..rules }));
+                let length = if numeric.shape.is_matrix() { numeric.shape.columns() } else { numeric.shape.rows() };
+                let (length, stride) = (self.ir.uint(length.into()), self.layouts.extent(self.hir, ty, rules).stride);
+                self.ir.array_type(element, Some(length), Some(stride as u32))
+            }
             Type::Numeric(Numeric { scalar: Scalar::Bool, shape }) if rules.is_some() => {
                 self.ty(TypeId::numeric(Scalar::U32, shape))
             }
@@ -116,8 +124,8 @@ impl Lowerer<'_> {
                 self.ir.intern(Op::TypeStruct, None, &ids(&members))
             }
             Type::Pointer { class, pointee } => {
-                let pointee = self.ty(pointee);
-                self.ir.pointer_type(class, pointee)
+                let memory = self.global_memory(pointee, class);
+                self.ir.pointer_type(memory.class, memory.pointee)
             }
             _ => self.void,
         }
@@ -210,10 +218,10 @@ impl Lowerer<'_> {
         if innermost.as_numeric().is_some_and(|numeric| numeric.shape.is_matrix()) {
             let matrix = self.ty(innermost);
             if self.ir[matrix].op != Op::TypeMatrix {
-                self.fail(
-                    Code::NoSpirvForm,
-                    "a matrix in a buffer must hold floats, in at least two columns and two rows",
-                );
+                if rules.row_major {
+                    self.fail(Code::NoSpirvForm, "only a matrix of floats can lie in a buffer in this order");
+                }
+                return;
             }
             let stride = self.layouts.extent(self.hir, innermost, rules).stride as u32;
             self.mark(ty, Some(index), if rules.row_major { Decoration::RowMajor } else { Decoration::ColMajor }, &[]);
@@ -230,6 +238,15 @@ impl Lowerer<'_> {
 
     /// Whether `ty` is a reference, or an array of them. SPIR-V wants to know whether those may alias.
     pub fn holds_references(&self, ty: Id) -> bool {
-        self.ir[self.ir.innermost_type(ty)].op == Op::TypePointer
+        matches!(self.ir.as_pointer(self.ir.innermost_type(ty)), Some((StorageClass::PhysicalStorageBuffer, _)))
+    }
+}
+
+/// Whether a vector or matrix is an array with a stride where `rules` hold.
+fn lies_as_array(numeric: Numeric, rules: Rules) -> bool {
+    match numeric.shape {
+        Shape::Scalar => false,
+        Shape::Vector(_) => rules.spreads_vectors(),
+        Shape::Matrix { columns, rows } => columns == 1 || rows == 1 || !numeric.scalar.is_float(),
     }
 }

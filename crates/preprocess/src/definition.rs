@@ -24,6 +24,8 @@ pub struct Macro {
     pub defined_at: Span,
     /// `None` for an object-like macro.
     pub parameters: Option<List<Symbol>>,
+    /// The last parameter is `...`, and takes the remaining arguments with their commas.
+    pub is_variadic: bool,
     pub body: List<Piece>,
     pub body_span: Span,
     pub has_paste: bool,
@@ -77,7 +79,7 @@ impl Macros {
         let meaning = match &host.session.symbols[name] {
             "__LINE__" => Meaning::Line,
             "__FILE__" => Meaning::File,
-            "__VERSION__" => Meaning::Version,
+            "__VERSION__" if !host.dialect.rules().is_c => Meaning::Version,
             text => host.dialect.predefined(text).map_or(Meaning::Plain, Meaning::Predefined),
         };
         self.asked.push(name);
@@ -152,7 +154,7 @@ impl Macros {
     }
 
     /// The macro that `tokens`, which follow its name, define.
-    fn read_macro(&mut self, session: &mut Session, name: Token, tokens: &[Token]) -> Option<Macro> {
+    fn read_macro(&mut self, session: &mut Session, name: Token, tokens: &[Token], is_variadic: bool) -> Option<Macro> {
         for parameter in self.new_parameters.drain(..) {
             self.parameter_indices[parameter] = None;
         }
@@ -174,6 +176,7 @@ impl Macros {
             name: name.symbol,
             defined_at: name.span,
             parameters: open.map(|_| self.parameters.push(self.new_parameters.iter().copied())),
+            is_variadic,
             body: self.bodies.push(self.new_body.drain(..)),
             body_span: body
                 .first()
@@ -202,8 +205,9 @@ impl Preprocessor<'_> {
         let Some(name) = self.expect_name(host.session, directive) else { return };
         self.check_reserved(host.session, name);
         self.read_line(host.session);
+        let is_variadic = self.rules().is_c && name_ellipsis(host.session, &mut self.line);
         let (rules, macros) = (self.rules(), &mut self.macros);
-        let Some(new) = macros.read_macro(host.session, name, &self.line) else { return };
+        let Some(new) = macros.read_macro(host.session, name, &self.line, is_variadic) else { return };
         if !rules.has_macro_operators()
             && let Some(hash) = macros.bodies[new.body].iter().find(|piece| matches!(piece.role, Role::Stringised(_)))
         {
@@ -215,8 +219,8 @@ impl Preprocessor<'_> {
             && let Some(difference) = macros.difference(&macros.table[old], &new)
         {
             let message = format!("macro `{}` is defined again with {difference}", &host.session.symbols[name.symbol]);
-            host.session
-                .error(Code::MacroRedefined, name.span, message)
+            let report = if rules.is_c { Session::warning } else { Session::error };
+            report(host.session, Code::MacroRedefined, name.span, message)
                 .label(macros.table[old].defined_at, "the earlier definition")
                 .emit();
         }
@@ -253,4 +257,15 @@ impl Preprocessor<'_> {
         };
         !is_error
     }
+}
+
+/// If the parameters at the start of `line` end in `...`, turns that into a parameter called `__VA_ARGS__`.
+fn name_ellipsis(session: &mut Session, line: &mut [Token]) -> bool {
+    let is_function = line.first().is_some_and(|first| first.kind == TokenKind::LeftParen && first.flags.is_empty());
+    let close = line.iter().position(|token| token.kind == TokenKind::RightParen).filter(|_| is_function);
+    let Some(last) = close.map(|close| &mut line[close - 1]).filter(|last| last.kind == TokenKind::Ellipsis) else {
+        return false;
+    };
+    (last.kind, last.symbol) = (TokenKind::Identifier, session.symbols.intern("__VA_ARGS__"));
+    true
 }

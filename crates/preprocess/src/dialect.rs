@@ -54,12 +54,15 @@ pub struct Rules {
     pub line_names_next: bool,
     /// Macros may take the names that are reserved for the implementation.
     pub frees_reserved_names: bool,
+    /// The rules of C, where GLSL's differ: macros may be variadic and may be defined again, `#if` has `?:`, `true` and
+    /// 64 bits, and there is `#warning`.
+    pub is_c: bool,
 }
 
 impl Rules {
     /// Whether a macro's body may use `#` and `##`.
     pub(crate) fn has_macro_operators(self) -> bool {
-        !self.es && self.version >= 130
+        self.is_c || !self.es && self.version >= 130
     }
 }
 

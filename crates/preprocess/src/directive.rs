@@ -30,7 +30,8 @@ impl Preprocessor<'_> {
             "endif" => self.end_active_group(host, span, Branch::Endif),
             "include" => self.include(host, span),
             "line" => self.renumber(host, span),
-            "error" => self.fail(host.session, span),
+            "error" => self.report(host.session, span, true),
+            "warning" if self.rules().is_c => self.report(host.session, span, false),
             "version" => self.delegate(host, span, DirectiveKind::Version),
             "extension" => self.delegate(host, span, DirectiveKind::Extension),
             "pragma" => self.delegate(host, span, DirectiveKind::Pragma),
@@ -71,8 +72,8 @@ impl Preprocessor<'_> {
         None
     }
 
-    fn fail(&mut self, session: &mut Session, directive: Span) {
-        let (mut message, mut span) = (String::from("#error"), directive);
+    fn report(&mut self, session: &mut Session, directive: Span, is_error: bool) {
+        let (mut message, mut span) = (String::from(if is_error { "#error" } else { "#warning" }), directive);
         self.file.lexer.discard_line(session, |session, token| {
             if token.flags.contains(TokenFlags::SPACED) {
                 message.push(' ');
@@ -80,7 +81,8 @@ impl Preprocessor<'_> {
             message.push_str(token.spelling(&session.symbols));
             span = span.to(token.span);
         });
-        session.error(Code::ErrorDirective, span, message).emit();
+        let report = if is_error { Session::error } else { Session::warning };
+        report(session, Code::ErrorDirective, span, message).emit();
     }
 
     fn delegate(&mut self, host: &mut Host<'_>, directive: Span, kind: DirectiveKind) {

@@ -166,6 +166,9 @@ impl Preprocessor<'_> {
         self.next_unexpanded(host);
         let (mut start, mut depth) = (call.first_token, self.expander.calls.len() + 1);
         let outermost = depth;
+        let definition = &self.macros.table[call.id];
+        let variadic = definition.parameters.filter(|_| definition.is_variadic);
+        let variadic = variadic.map(|parameters| call.first_argument + parameters.len() - 1);
         while depth <= limits::NESTING {
             let mut token = self.next_unexpanded(host);
             match token.kind {
@@ -173,6 +176,7 @@ impl Preprocessor<'_> {
                     self.report_open_call(host.session, *call);
                     return false;
                 }
+                TokenKind::Comma if variadic == Some(self.expander.arguments.len()) => {}
                 TokenKind::Comma | TokenKind::RightParen if depth == outermost => {
                     let written = start..self.expander.collected.len();
                     start = written.end;
@@ -228,7 +232,7 @@ impl Preprocessor<'_> {
             [only] if wanted == 0 && only.written.is_empty() => 0,
             all => all.len(),
         };
-        if given != wanted {
+        if given != wanted && !(definition.is_variadic && given + 1 == wanted) {
             let (name, plural) = (&session.symbols[call.name.symbol], if wanted == 1 { "" } else { "s" });
             let message = format!("macro `{name}` takes {wanted} argument{plural}, but is given {given}");
             session
@@ -274,6 +278,7 @@ impl Preprocessor<'_> {
     fn substitute(&mut self, session: &mut Session, call: Call) {
         let definition = &self.macros.table[call.id];
         let (body, body_span) = (definition.body, definition.body_span);
+        let variadic = definition.parameters.filter(|_| definition.is_variadic).map(|all| all.len() as u32 - 1);
         if definition.has_paste {
             self.check_pasting(session, call);
         }
@@ -294,12 +299,18 @@ impl Preprocessor<'_> {
                     expander.stringise(session, argument(index).written.clone(), Token { span, ..piece.token });
                 }
             }
+            let was_empty = expander.substituted.len() == first;
             expander.spent += (expander.substituted.len() - first).max(1);
             if expander.spent > limits::MACRO_TOKENS {
                 break;
             }
             if !piece.is_pasted {
                 operand = first;
+            } else if variadic.is_some_and(|index| piece.role == Role::Verbatim(index))
+                && expander.substituted[operand..first].last().is_some_and(|last| last.kind == TokenKind::Comma)
+            {
+                // GNU C: in `, ## __VA_ARGS__` nothing is pasted, and the comma goes if there are no arguments.
+                expander.substituted.pop_if(|_| was_empty);
             } else if operand < first && first < expander.substituted.len() {
                 expander.paste(session, first, span);
             }

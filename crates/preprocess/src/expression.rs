@@ -8,9 +8,26 @@ use crate::{Code, Preprocessor, Token};
 
 #[derive(Clone, Copy)]
 struct Value {
-    number: i32,
+    /// In GLSL it wraps to 32 bits with a sign. In C it has 64 bits, and is negative only if it is signed.
+    number: i128,
+    is_unsigned: bool,
     /// The first name that is no macro, or division by zero, that went into it. `&&` and `||` can drop it.
     fault: Option<Token>,
+}
+
+impl Value {
+    fn truth(holds: bool, fault: Option<Token>) -> Self {
+        Self { number: holds.into(), is_unsigned: false, fault }
+    }
+
+    fn wrapped(self, is_c: bool) -> Self {
+        let number = match (is_c, self.is_unsigned) {
+            (false, _) => (self.number as i32).into(),
+            (true, false) => (self.number as i64).into(),
+            (true, true) => (self.number as u64).into(),
+        };
+        Self { number, ..self }
+    }
 }
 
 /// What waits for the operand being read.
@@ -18,17 +35,21 @@ enum Pending {
     Parenthesis(Span),
     Unary(TokenKind),
     Binary(Value, Token),
+    /// The condition before a `?`.
+    Accept(Value, Span),
+    /// The condition, and the operand before the `:`.
+    Reject(Value, Value),
 }
 
 impl Preprocessor<'_> {
     /// Takes the longest expression from the start of `tokens`. `None` once a syntax error has been reported.
-    pub(crate) fn evaluate(&mut self, session: &mut Session, directive: Span, tokens: &mut &[Token]) -> Option<i32> {
+    pub(crate) fn evaluate(&mut self, session: &mut Session, directive: Span, tokens: &mut &[Token]) -> Option<i128> {
         if self.aborted() {
             return None;
         }
         let end = tokens.last().map_or(directive, |last| last.span);
         let mut pending = SmallVec::<[Pending; 8]>::new();
-        let mut nesting = 0;
+        let (mut nesting, is_c) = (0, self.rules().is_c);
         loop {
             let Some(&token) = tokens.split_off_first() else {
                 return fail(session, end, "the expression ends where an operand should come".into());
@@ -49,20 +70,37 @@ impl Preprocessor<'_> {
                     });
                     continue;
                 }
-                Identifier => Value { number: 0, fault: self.rules().es.then_some(token) },
-                _ => Value { number: integer(session, token)?, fault: None },
+                Identifier if is_c => Value::truth(&session.symbols[token.symbol] == "true", None),
+                Identifier => Value::truth(false, self.rules().es.then_some(token)),
+                _ => integer(session, token, is_c)?,
             };
             loop {
                 let next = tokens.first().copied();
                 let binding = next.map_or(0, |next| precedence(next.kind));
-                let binds_first =
-                    |top: &Pending| !matches!(top, Pending::Binary(_, earlier) if precedence(earlier.kind) < binding);
+                let question = next.filter(|next| is_c && next.kind == Question);
+                let binds_first = |top: &Pending| match top {
+                    Pending::Binary(_, earlier) => precedence(earlier.kind) >= binding,
+                    Pending::Reject(..) => binding == 0 && question.is_none(),
+                    _ => true,
+                };
                 match pending.last().filter(|top| binds_first(top)) {
                     Some(&Pending::Unary(operator)) => {
-                        value.number = unary(operator, value.number);
+                        value = unary(operator, value).wrapped(is_c);
                         nesting -= 1;
                     }
-                    Some(&Pending::Binary(left, operator)) => value = binary(left, operator, value),
+                    Some(&Pending::Binary(left, operator)) => value = binary(left, operator, value, is_c).wrapped(is_c),
+                    Some(&Pending::Reject(condition, accept)) => {
+                        let (chosen, is_unsigned) = (
+                            if condition.number != 0 { accept } else { value },
+                            accept.is_unsigned || value.is_unsigned,
+                        );
+                        value = Value { is_unsigned, fault: condition.fault.or(chosen.fault), ..chosen }.wrapped(is_c);
+                    }
+                    _ if let Some(question) = question => {
+                        tokens.split_off_first();
+                        pending.push(Pending::Accept(value, question.span));
+                        break;
+                    }
                     _ if binding > 0 => {
                         pending.push(Pending::Binary(value, *tokens.split_off_first()?));
                         break;
@@ -70,6 +108,14 @@ impl Preprocessor<'_> {
                     Some(Pending::Parenthesis(_)) if next.is_some_and(|next| next.kind == RightParen) => {
                         tokens.split_off_first();
                         nesting -= 1;
+                    }
+                    Some(&Pending::Accept(condition, _)) if next.is_some_and(|next| next.kind == Colon) => {
+                        tokens.split_off_first();
+                        *pending.last_mut()? = Pending::Reject(condition, value);
+                        break;
+                    }
+                    Some(&Pending::Accept(_, question)) => {
+                        return fail(session, question, "this `?` has no `:`".into());
                     }
                     Some(&Pending::Parenthesis(open)) => return fail(session, open, "this `(` has no `)`".into()),
                     None => return Some(report_fault(session, value)),
@@ -80,12 +126,12 @@ impl Preprocessor<'_> {
     }
 }
 
-fn fail(session: &mut Session, span: Span, message: std::string::String) -> Option<i32> {
+fn fail(session: &mut Session, span: Span, message: std::string::String) -> Option<i128> {
     session.error(Code::DirectiveExpression, span, message).emit();
     None
 }
 
-fn report_fault(session: &mut Session, value: Value) -> i32 {
+fn report_fault(session: &mut Session, value: Value) -> i128 {
     if let Some(token) = value.fault {
         let message = match token.kind {
             Identifier => {
@@ -98,18 +144,21 @@ fn report_fault(session: &mut Session, value: Value) -> i32 {
     value.number
 }
 
-fn integer(session: &mut Session, token: Token) -> Option<i32> {
+fn integer(session: &mut Session, token: Token, is_c: bool) -> Option<Value> {
     let text = token.spelling(&session.symbols);
-    let digits = text.strip_suffix(['u', 'U']).unwrap_or(text);
+    let digits =
+        if is_c { text.trim_end_matches(['u', 'U', 'l', 'L']) } else { text.strip_suffix(['u', 'U']).unwrap_or(text) };
     let parsed = match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u32::from_str_radix(&digits[2..], 16),
-        [b'0', ..] => u32::from_str_radix(digits, 8),
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16),
+        [b'0', ..] => u64::from_str_radix(digits, 8),
         _ => digits.parse(),
     };
-    match parsed {
-        Ok(number) => Some(number as i32),
-        Err(_) => fail(session, token.span, format!("expected a 32-bit integer, found `{text}`")),
-    }
+    let bits = if is_c { 64 } else { 32 };
+    let Some(number) = parsed.ok().map(i128::from).filter(|number| number >> bits == 0) else {
+        fail(session, token.span, format!("expected a {bits}-bit integer, found `{text}`"));
+        return None;
+    };
+    Some(Value { number, is_unsigned: text.contains(['u', 'U']) || number >> 63 != 0, fault: None }.wrapped(is_c))
 }
 
 /// 0 for what is no binary operator.
@@ -129,38 +178,40 @@ fn precedence(kind: TokenKind) -> u8 {
     }
 }
 
-fn unary(operator: TokenKind, number: i32) -> i32 {
+fn unary(operator: TokenKind, value: Value) -> Value {
     match operator {
-        Minus => number.wrapping_neg(),
-        Tilde => !number,
-        Bang => (number == 0).into(),
-        _ => number,
+        Minus => Value { number: -value.number, ..value },
+        Tilde => Value { number: !value.number, ..value },
+        Bang => Value::truth(value.number == 0, value.fault),
+        _ => value,
     }
 }
 
-fn binary(left: Value, operator: Token, right: Value) -> Value {
-    let (a, b, fault) = (left.number, right.number, left.fault.or(right.fault));
+fn binary(left: Value, operator: Token, right: Value, is_c: bool) -> Value {
+    let is_unsigned = left.is_unsigned || right.is_unsigned && !matches!(operator.kind, ShiftLeft | ShiftRight);
+    let [a, b] = [left, right].map(|value| Value { is_unsigned, ..value }.wrapped(is_c).number);
+    let fault = left.fault.or(right.fault);
     let number = match operator.kind {
-        OrOr if a != 0 => return Value { number: 1, ..left },
-        AndAnd if a == 0 => return left,
-        Slash | Percent if b == 0 => return Value { number: 0, fault: fault.or(Some(operator)) },
-        OrOr | AndAnd => (b != 0).into(),
+        OrOr if a != 0 => return Value::truth(true, left.fault),
+        AndAnd if a == 0 => return Value::truth(false, left.fault),
+        Slash | Percent if b == 0 => return Value::truth(false, fault.or(Some(operator))),
+        OrOr | AndAnd => return Value::truth(b != 0, fault),
+        EqualEqual => return Value::truth(a == b, fault),
+        BangEqual => return Value::truth(a != b, fault),
+        Less => return Value::truth(a < b, fault),
+        Greater => return Value::truth(a > b, fault),
+        LessEqual => return Value::truth(a <= b, fault),
+        GreaterEqual => return Value::truth(a >= b, fault),
         Bar => a | b,
         Caret => a ^ b,
         Ampersand => a & b,
-        EqualEqual => (a == b).into(),
-        BangEqual => (a != b).into(),
-        Less => (a < b).into(),
-        Greater => (a > b).into(),
-        LessEqual => (a <= b).into(),
-        GreaterEqual => (a >= b).into(),
         ShiftLeft => a.unbounded_shl(b as u32),
         ShiftRight => a.unbounded_shr(b as u32),
-        Plus => a.wrapping_add(b),
-        Minus => a.wrapping_sub(b),
+        Plus => a + b,
+        Minus => a - b,
         Star => a.wrapping_mul(b),
-        Slash => a.wrapping_div(b),
-        _ => a.wrapping_rem(b),
+        Slash => a / b,
+        _ => a % b,
     };
-    Value { number, fault }
+    Value { number, is_unsigned, fault }
 }

@@ -65,7 +65,7 @@ fn binary_names(op: BinaryOp, left: Shape, right: Shape) -> (&'static str, &'sta
         BinaryOp::Product if !right.is_matrix() => ("matrix-times-vector", ""),
         BinaryOp::Product => ("matrix-multiply", "matrix mult"),
         BinaryOp::Divide => ("divide", "divide"),
-        BinaryOp::Modulo => ("mod", "mod"),
+        BinaryOp::Modulo | BinaryOp::Remainder => ("mod", "mod"),
         BinaryOp::ShiftLeft => ("left-shift", "left shift"),
         BinaryOp::ShiftRight => ("right-shift", "right shift"),
         BinaryOp::And => ("bitwise and", "and"),
@@ -124,7 +124,7 @@ impl Printer<'_, '_> {
                 );
                 children
             }
-            Kind::Dereference(inner) => vec![(0, Node::Expression(inner))],
+            Kind::Dereference(inner) | Kind::Address(inner) => vec![(0, Node::Expression(inner))],
             Kind::Length(array) => node(last, "array length", temporary(), &[array]),
             Kind::NonUniform(inner) => {
                 node(last, "copy object", self.value_type("nonuniform temp", ty, precision), &[inner])

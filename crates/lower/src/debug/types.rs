@@ -38,6 +38,7 @@ impl Lowerer<'_> {
         }
         let description = match self.hir.types.get(ty) {
             Type::Struct(id) => return self.refer_to_struct(id, rules),
+            Type::Pointer { pointee, .. } => return self.refer_to_type(pointee, None),
             Type::Numeric(numeric) => self.describe_numeric(numeric, is_row_major),
             Type::Array { element, length } => {
                 debug::Type::Array { element: self.refer_to_type(element, rules), length: self.describe_length(length) }

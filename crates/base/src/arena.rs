@@ -248,6 +248,16 @@ impl<T> Pool<T> {
     }
 }
 
+impl<T: Copy> Pool<T> {
+    /// A new list with the items of `list`.
+    #[inline]
+    pub fn repeat(&mut self, list: List<T>) -> List<T> {
+        let start = self.items.len() as u32;
+        self.items.extend_from_within(list.range());
+        List { start, ..list }
+    }
+}
+
 impl<T> Index<List<T>> for Pool<T> {
     type Output = [T];
 

@@ -204,6 +204,24 @@ pub enum State {
     Unavailable,
 }
 
+impl State {
+    /// The value or the pointer that the state names.
+    pub fn id(self) -> Option<Id> {
+        match self {
+            Self::Memory(id) | Self::Value(id) => Some(id),
+            Self::Unavailable => None,
+        }
+    }
+
+    pub fn map(self, map: impl FnOnce(Id) -> Id) -> Self {
+        match self {
+            Self::Memory(pointer) => Self::Memory(map(pointer)),
+            Self::Value(value) => Self::Value(map(value)),
+            Self::Unavailable => self,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct DebugInfo {
     /// `None` writes nothing but the language and its extensions.
@@ -242,8 +260,27 @@ impl Default for DebugInfo {
     }
 }
 
+impl DebugInfo {
+    /// Says of the globals that are not kept that they have been optimised out.
+    pub(crate) fn forget_globals(&mut self, is_kept: impl Fn(Id) -> bool) {
+        for variable in self.variables.values_mut() {
+            if let Home::Global(storage) = &mut variable.home {
+                *storage = storage.filter(|&storage| is_kept(storage));
+            }
+        }
+        for ty in self.types.values_mut() {
+            if let Type::Array { length, .. } = ty
+                && matches!(*length, Length::Specialized(constant) if !is_kept(constant))
+            {
+                *length = Length::Runtime;
+            }
+        }
+    }
+}
+
 impl crate::Module {
     /// The record that `id` marks, if it is a [`RECORD`](crate::RECORD).
+    #[inline]
     pub fn record(&self, id: Id) -> Option<&Record> {
         (self[id].op == crate::RECORD).then_some(())?;
         self.debug.records.values().get(self.literal_at(id, 0)? as usize)

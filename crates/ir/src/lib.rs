@@ -9,7 +9,9 @@
 
 pub mod debug;
 mod declare;
+mod edit;
 mod error;
+mod flow;
 mod instruction;
 mod limit;
 mod module;
@@ -21,7 +23,9 @@ mod testing;
 mod verify;
 mod write;
 
+pub use edit::{Editor, Marks};
 pub use error::Error;
+pub use flow::{Flow, Node};
 pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, string_operands};
 pub use limit::Limit;
 pub use module::{Block, EntryPoint, Function, Module};

@@ -59,9 +59,9 @@ pub struct Module {
     /// at, but not written.
     pub unknown: Option<Id>,
 
-    instructions: Arena<Id, Instruction>,
-    operands: Pool<Operand>,
-    interned: HashTable<Id>,
+    pub(crate) instructions: Arena<Id, Instruction>,
+    pub(crate) operands: Pool<Operand>,
+    pub(crate) interned: HashTable<Id>,
     /// By element, length and stride.
     pub(crate) strided_arrays: FxHashMap<(Id, Option<Id>, u32), Id>,
 }
@@ -192,7 +192,13 @@ impl Module {
         &self.operands[self[id].operands]
     }
 
+    #[inline]
+    pub(crate) fn operands_mut(&mut self, id: Id) -> &mut [Operand] {
+        &mut self.operands[self.instructions[id].operands]
+    }
+
     /// The operands of `id` that are ids.
+    #[inline]
     pub fn uses(&self, id: Id) -> impl Iterator<Item = Id> {
         self.operands(id).iter().filter_map(|operand| operand.as_id())
     }

@@ -1,0 +1,180 @@
+//! Makes a module legal for Vulkan whose source kept resources, or pointers to buffers, in locals, structs,
+//! parameters, results and private variables.
+
+use chiaro_base::IdMap;
+use chiaro_ir::debug::Position;
+use chiaro_ir::{Editor, Function, Id, Marks, Module, Operand};
+use chiaro_spirv::{Op, StorageClass};
+
+use crate::build::{self, Operands, operand, pointee, type_of};
+use crate::effects::{is_chain, root};
+use crate::facts::{Facts, is_logical_pointer};
+use crate::{Goal, Optimizer, Pass};
+
+/// Each round frees what the one before has uncovered: a pointer held in a variable, or an index made constant.
+const MOST_ROUNDS: usize = 16;
+
+/// A use of a resource that cannot be traced to one variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Illegal {
+    pub message: &'static str,
+    /// If the module has lines.
+    pub position: Option<Position>,
+}
+
+/// Leaves a module alone if it is legal as it is. Otherwise, resources and the operations on them all stay, used or not.
+pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
+    let functions = std::mem::take(&mut module.functions);
+    let ir = Editor::new(module);
+    let is_legal = find_fault(&ir, &Facts::new(&ir, &functions, Goal::Legality), &functions).is_none();
+    module.functions = functions;
+    if is_legal {
+        return Ok(());
+    }
+    let mut optimizer = Optimizer::new(module, Goal::Legality);
+    optimizer.run(Pass::Inline);
+    let mut fault = None;
+    for round in 0..MOST_ROUNDS {
+        let mut has_changed = round > 0 && optimizer.run(Pass::Unroll);
+        has_changed |= follow_arrays(&mut optimizer.ir, &optimizer.facts, &mut optimizer.functions);
+        has_changed |= optimizer.remove_variables() | optimizer.run(Pass::Simplify) | optimizer.run(Pass::DeadCode);
+        fault = find_fault(&optimizer.ir, &optimizer.facts, &optimizer.functions);
+        // Phis of loops take a second look.
+        if fault.is_none() || !has_changed && round > 2 {
+            break;
+        }
+    }
+    spread_non_uniformity(&mut optimizer.ir, &optimizer.facts, &optimizer.functions);
+    optimizer.finish();
+    fault.map_or(Ok(()), Err)
+}
+
+fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Illegal> {
+    let mut first = None;
+    for function in functions {
+        let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)) {
+            Some((StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant, _)) => true,
+            _ => is_misplaced(ir, facts, id),
+        };
+        for &id in function.blocks.iter().flat_map(|block| &block.instructions) {
+            let holds_handle = |id: Id| ir[id].ty.is_some_and(|ty| facts.holds_handle(ir, ty));
+            let message = match ir[id].op {
+                Op::FunctionCall if holds_handle(id) || ir.uses(id).skip(1).any(passes_illegally) => {
+                    "this call passes a resource, and cannot be inlined"
+                }
+                _ if let Some(message) =
+                    ir.uses(id).filter(|&used| holds_handle(used)).find_map(|used| origin_fault(ir, facts, used)) =>
+                {
+                    message
+                }
+                Op::Variable if is_misplaced(ir, facts, id) => "a variable holds a resource",
+                _ => continue,
+            };
+            // The instruction that uses the resource has the best line.
+            let position = ir.debug.locations[ir[id].location].range.map(|range| range.start);
+            let fault = Illegal { message, position };
+            if position.is_some() && !matches!(ir[id].op, Op::Variable | Op::Phi) {
+                return Some(fault);
+            }
+            first.get_or_insert(fault);
+        }
+    }
+    first
+}
+
+/// Whether `id` is a composite with a handle in it, or points to a handle in memory that the shader writes.
+fn is_misplaced(ir: &Editor, facts: &Facts, id: Id) -> bool {
+    let ty = type_of(ir, id);
+    match ir.as_pointer(ty) {
+        Some((class, pointee)) => class != StorageClass::UniformConstant && facts.holds_handle(ir, pointee),
+        None => matches!(ir[ty].op, Op::TypeStruct | Op::TypeArray) && facts.holds_handle(ir, ty),
+    }
+}
+
+fn origin_fault(ir: &Editor, facts: &Facts, handle: Id) -> Option<&'static str> {
+    match ir[handle].op {
+        Op::Function => None,
+        Op::Phi | Op::Select => Some("which resource this uses depends on a condition that is only known at run time"),
+        Op::Undef | Op::ConstantNull => Some("this uses a resource variable that has not been given a resource"),
+        _ if is_misplaced(ir, facts, handle) => Some("this uses a resource that cannot be traced to one global"),
+        _ => None,
+    }
+}
+
+/// Reads the elements of a copy of an array of resources from the original.
+fn follow_arrays(ir: &mut Editor, facts: &Facts, functions: &mut [Function]) -> bool {
+    let original = |ir: &Editor, value: Id| {
+        let pointer =
+            ir.id_at(value, 0).filter(|_| ir[value].op == Op::Load && ir[type_of(ir, value)].op == Op::TypeArray)?;
+        matches!(ir.as_pointer(type_of(ir, pointer))?.0, StorageClass::UniformConstant).then_some(pointer)
+    };
+    // For a variable: the global that all its stores copy, or itself if they do not.
+    let (mut copied, mut has_changed) = (IdMap::<Id, Option<Id>>::default(), false);
+    for &id in functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
+        for (at, pointer) in
+            ir.uses(id).enumerate().filter(|&(_, used)| ir[used].ty.is_some_and(|ty| is_logical_pointer(ir, ty)))
+        {
+            let variable = root(ir, pointer);
+            let source = match (ir[id].op, at) {
+                (Op::Load | Op::AccessChain | Op::InBoundsAccessChain, 0) => continue,
+                (Op::Store, 0) if pointer == variable && ir[variable].op == Op::Variable => {
+                    original(ir, operand(ir, id, 1)).filter(|&source| ir[source].op == Op::Variable)
+                }
+                _ => None,
+            };
+            copied[variable] =
+                source.filter(|&source| copied[variable].is_none_or(|known| known == source)).or(Some(variable));
+        }
+    }
+    for function in functions {
+        for block in &mut function.blocks {
+            for id in std::mem::take(&mut block.instructions) {
+                let (op, first) = (ir[id].op, operand(ir, id, 0));
+                if (op == Op::Load || is_chain(op)) && copied[first].is_some_and(|source| source != first) {
+                    ir.set_operand(id, 0, copied[first].unwrap_or(first));
+                    has_changed = true;
+                }
+                let class = ir.as_pointer(type_of(ir, operand(ir, id, 0))).map(|(class, _)| class);
+                if let (true, Some(class), Some(ty)) = (is_chain(op), class, pointee(ir, id)) {
+                    let ty = ir.pointer_type(class, ty);
+                    ir.set_type(id, ty);
+                } else if let (Op::CompositeExtract, Some(array)) = (op, original(ir, first))
+                    && facts.holds_handle(ir, type_of(ir, id))
+                {
+                    block.instructions.push(load_element(ir, id, array));
+                    has_changed = true;
+                }
+                block.instructions.push(id);
+            }
+        }
+    }
+    has_changed
+}
+
+/// Turns `extraction` into a load from `array`. Returns the access chain that it needs.
+fn load_element(ir: &mut Editor, extraction: Id, array: Id) -> Id {
+    let indices = Operands::from_slice(&ir.operands(extraction)[1..]);
+    let indices: Operands =
+        indices.iter().filter_map(|index| index.as_literal()).map(|index| ir.uint(index).into()).collect();
+    let (element, location) = (build::type_of(ir, extraction), ir[extraction].location);
+    let ty = ir.pointer_type(StorageClass::UniformConstant, element);
+    let chain = ir.add(Op::AccessChain, Some(ty), [Operand::Id(array)].into_iter().chain(indices), location);
+    ir.rewrite(extraction, Op::Load, &[chain.into()]);
+    chain
+}
+
+/// Vulkan wants the mark on the very pointer or handle that an access uses, however far that has travelled.
+fn spread_non_uniformity(ir: &mut Editor, facts: &Facts, functions: &[Function]) {
+    for &id in functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
+        let is_resource = match ir[id].ty.map(|ty| (ty, ir.as_pointer(ty))) {
+            Some((_, Some((class, _)))) => {
+                !matches!(class, StorageClass::Function | StorageClass::Private | StorageClass::Workgroup)
+            }
+            Some((ty, None)) => facts.holds_handle(ir, ty),
+            None => false,
+        };
+        if is_resource && ir.uses(id).any(|used| ir.marks(used).contains(Marks::NON_UNIFORM)) {
+            ir.mark_non_uniform(id);
+        }
+    }
+}

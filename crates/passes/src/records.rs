@@ -1,0 +1,102 @@
+//! Keeping records true, and few, when the values that they name go.
+
+use chiaro_base::IdMap;
+use chiaro_ir::debug::{LocationId, Record, State, VariableId};
+use chiaro_ir::{Block, Editor, Id, Operand};
+use chiaro_spirv::Op;
+use smallvec::SmallVec;
+
+use crate::build::{operand, part_count, type_of};
+
+/// The instructions that are looked through for the parts of one value.
+const MOST_STEPS: usize = 16;
+
+/// Adds the record `marker` to `code`. If its value is dead, it is followed by records of the parts that are not.
+#[inline]
+pub(crate) fn salvage(ir: &mut Editor, marker: Id, is_dead: impl Fn(Id) -> bool, code: &mut Vec<Id>) {
+    code.push(marker);
+    let Some(record) = ir.current_record(marker).filter(|record| record.state.id().is_some_and(&is_dead)) else {
+        return;
+    };
+    ir.restate(marker, State::Unavailable);
+    if let State::Value(value) = record.state {
+        let location = ir[marker].location;
+        Salvager { ir, is_dead, record, location, code, steps: MOST_STEPS }.describe(value, &[]);
+    }
+}
+
+struct Salvager<'a, 'module, IsDead> {
+    ir: &'a mut Editor<'module>,
+    is_dead: IsDead,
+    record: Record,
+    location: LocationId,
+    code: &'a mut Vec<Id>,
+    steps: usize,
+}
+
+impl<IsDead: Fn(Id) -> bool> Salvager<'_, '_, IsDead> {
+    fn note(&mut self, path: &[u32], state: State) {
+        self.code.push(self.ir.record_of_part(self.record, path, state, self.location));
+    }
+
+    /// Describes what it can of the part at `path`, which is unavailable so far.
+    fn describe(&mut self, value: Id, path: &[u32]) {
+        let op = self.ir[value].op;
+        if !(self.is_dead)(value) && op != Op::Undef {
+            return self.note(path, State::Value(value));
+        }
+        let Some(steps) = self.steps.checked_sub(1) else { return };
+        self.steps = steps;
+        let within = |indices: &[Operand]| -> SmallVec<[u32; 8]> {
+            path.iter().copied().chain(indices.iter().filter_map(|index| index.as_literal())).collect()
+        };
+        let count = part_count(self.ir, type_of(self.ir, value));
+        match op {
+            Op::CompositeConstruct if count == Some(self.ir.operands(value).len() as u32) => {
+                for index in 0..count.unwrap_or(0) {
+                    self.describe(operand(self.ir, value, index as usize), &within(&[Operand::Literal(index)]));
+                }
+            }
+            Op::CompositeInsert if count.is_some() => {
+                let (part, whole, inner) =
+                    (operand(self.ir, value, 0), operand(self.ir, value, 1), within(&self.ir.operands(value)[2..]));
+                self.describe(whole, path);
+                self.note(&inner, State::Unavailable);
+                self.describe(part, &inner);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Drops records that another overrides before any instruction runs.
+#[derive(Default)]
+pub(crate) struct Pruner {
+    /// Counts the runs of records.
+    run: u32,
+    /// The next record of each variable that stays, and its run.
+    next: IdMap<VariableId, Option<(u32, Record)>>,
+}
+
+impl Pruner {
+    pub fn prune(&mut self, ir: &Editor, block: &mut Block) {
+        block.instructions.reverse();
+        block.instructions.retain(|&id| {
+            let Some(&record) = ir.record(id) else {
+                self.run += 1;
+                return true;
+            };
+            let paths = &ir.debug.paths;
+            let is_overridden = self.next[record.variable].is_some_and(|(run, next)| {
+                run == self.run
+                    && next.inlined_at == record.inlined_at
+                    && paths[record.path].starts_with(&paths[next.path])
+            });
+            if !is_overridden {
+                self.next[record.variable] = Some((self.run, record));
+            }
+            !is_overridden
+        });
+        block.instructions.reverse();
+    }
+}

@@ -1,0 +1,164 @@
+//! Gives a function one return, at its end, so that it can be inlined.
+//!
+//! The body becomes the only case of a switch, and a return becomes a break. From inside a loop or another switch it
+//! takes several breaks: a flag says, at each merge on the way, that the function is returning.
+
+use chiaro_base::IdMap;
+use chiaro_ir::debug::{Location, LocationId, State};
+use chiaro_ir::{Block, Editor, Flow, Function, Id, Module, Operand};
+use chiaro_spirv::Op;
+
+use crate::build::{self, type_of};
+use crate::constant;
+
+pub(crate) fn is_return(module: &Module, block: &Block) -> bool {
+    matches!(module[block.terminator()].op, Op::Return | Op::ReturnValue)
+}
+
+#[derive(Default)]
+pub(crate) struct Merger {
+    /// The block that defines each value.
+    homes: IdMap<Id, Option<u32>>,
+}
+
+/// How the returns of a function get out of its constructs.
+pub(crate) struct Plan {
+    /// For each block, the header of the innermost loop or switch around it.
+    breakable: Vec<Option<usize>>,
+    /// For each block, whether it heads a loop or a switch that holds a return.
+    is_left: Vec<bool>,
+}
+
+/// Whether control can leave the function anywhere but at its end.
+pub(crate) fn returns_early(module: &Module, flow: &Flow, function: &Function) -> bool {
+    let is_early = |index: usize| flow[index].construct.is_some() || index + 1 < function.blocks.len();
+    function.blocks.iter().enumerate().any(|(index, block)| is_return(module, block) && is_early(index))
+}
+
+impl Merger {
+    /// There is none if a new break would pass by the definition of a value that is used later, which only happens in
+    /// code that has been optimised before.
+    pub fn plan(&mut self, ir: &mut Editor, flow: &Flow, function: &Function) -> Option<Plan> {
+        let count = function.blocks.len();
+        let mut plan = Plan { breakable: vec![None; count], is_left: vec![false; count] };
+        for (index, block) in function.blocks.iter().enumerate() {
+            plan.breakable[index] = flow[index].construct.and_then(|header| {
+                let is_switch = ir[function.blocks[header].terminator()].op == Op::Switch;
+                if is_switch || flow[header].continue_target.is_some() { Some(header) } else { plan.breakable[header] }
+            });
+            let mut around = plan.breakable[index].filter(|_| is_return(ir, block));
+            while let Some(header) = around.filter(|&header| !plan.is_left[header]) {
+                let merge = flow[header].merge?;
+                (function.blocks[merge].phis(ir).is_empty() && !flow[merge].is_continue_target).then_some(())?;
+                plan.is_left[header] = true;
+                around = plan.breakable[header];
+            }
+        }
+        (!plan.is_left.contains(&true) || self.values_stay_inside(ir, flow, function, &plan)).then_some(plan)
+    }
+
+    fn values_stay_inside(&mut self, ir: &mut Editor, flow: &Flow, function: &Function, plan: &Plan) -> bool {
+        // For each block, the first one at which its values are no longer sure to be defined.
+        let mut ends = vec![usize::MAX; function.blocks.len()];
+        for (index, block) in function.blocks.iter().enumerate() {
+            if let Some(header) = plan.breakable[index] {
+                ends[index] = flow[header].merge.filter(|_| plan.is_left[header]).unwrap_or(ends[header]);
+            }
+            for &id in &block.instructions {
+                let is_stray = |value: Id| self.homes[value].is_some_and(|home| ends[home as usize] <= index);
+                if ir.uses(id).any(is_stray) {
+                    return false;
+                }
+                if ir.current_record(id).and_then(|record| record.state.id()).is_some_and(is_stray) {
+                    ir.restate(id, State::Unavailable);
+                }
+                self.homes[id] = Some(index as u32);
+            }
+        }
+        true
+    }
+}
+
+/// The blocks stay in structured order.
+pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Function, plan: &Plan) {
+    let nowhere = match function.scope {
+        Some(_) => ir.debug.locations.push(Location { scope: function.scope, ..Location::default() }),
+        None => LocationId::NONE,
+    };
+    let (result_type, exit) = (type_of(ir, function.id), build::label(ir));
+    let (no, yes) = (constant::boolean(ir, false), constant::boolean(ir, true));
+    let boolean = type_of(ir, no);
+    let result = (ir[result_type].op != Op::TypeVoid).then(|| build::variable(ir, result_type));
+    let flag = plan.is_left.contains(&true).then(|| build::variable(ir, boolean));
+
+    // For each merge block that returns pass: the label of the check that takes its place, and its header.
+    let mut checks = vec![None; function.blocks.len()];
+    for header in (0..checks.len()).filter(|&header| plan.is_left[header]) {
+        flow[header].merge.into_iter().for_each(|merge| checks[merge] = Some((build::label(ir), header)));
+    }
+    let way_out = |block: usize| {
+        plan.breakable[block].and_then(|header| checks[flow[header].merge?]).map_or(exit, |(check, _)| check)
+    };
+
+    let mut blocks = vec![entry_block(ir, function, [result, flag], exit, nowhere)];
+    for (index, mut block) in function.blocks.drain(..).enumerate() {
+        if let (Some((label, header)), Some(flag)) = (checks[index], flag) {
+            let is_returning = build::load(ir, boolean, flag, nowhere);
+            let merge = ir.add(Op::SelectionMerge, None, [block.label.into(), Operand::Literal(0)], nowhere);
+            let branch = ir.add(
+                Op::BranchConditional,
+                None,
+                [is_returning, way_out(header), block.label].map(Operand::Id),
+                nowhere,
+            );
+            blocks.push(Block { label, instructions: vec![is_returning, merge, branch] });
+        }
+        for id in block.merge_instruction(ir).into_iter().chain([block.terminator()]) {
+            for at in 0..ir.operands(id).len() {
+                let target = ir.id_at(id, at).filter(|&id| ir[id].op == Op::Label).map(|label| flow.position(label));
+                if let Some((check, _)) = target.filter(|&target| target > index).and_then(|target| checks[target]) {
+                    ir.set_operand(id, at, check);
+                }
+            }
+        }
+        if is_return(ir, &block) {
+            let (terminator, location) = (block.terminator(), ir[block.terminator()].location);
+            let stores = [result.zip(ir.id_at(terminator, 0)), flag.filter(|_| way_out(index) != exit).zip(Some(yes))];
+            block.instructions.pop();
+            block.instructions.extend(
+                stores.into_iter().flatten().map(|(pointer, value)| build::store(ir, pointer, value, location)),
+            );
+            block.instructions.push(build::branch(ir, way_out(index), location));
+        }
+        blocks.push(block);
+    }
+    let value = result.map(|result| build::load(ir, result_type, result, nowhere));
+    let last =
+        ir.add(if value.is_some() { Op::ReturnValue } else { Op::Return }, None, value.map(Operand::Id), nowhere);
+    blocks.push(Block { label: exit, instructions: value.into_iter().chain([last]).collect() });
+    function.blocks = blocks;
+}
+
+/// A new first block, which takes over the variables and heads the switch.
+fn entry_block(
+    ir: &mut Editor,
+    function: &mut Function,
+    [result, flag]: [Option<Id>; 2],
+    exit: Id,
+    location: LocationId,
+) -> Block {
+    let first = &mut function.blocks[0];
+    let count = first.instructions.iter().take_while(|&&id| ir[id].op == Op::Variable).count();
+    let mut instructions: Vec<_> = first.instructions.drain(..count).chain(result).chain(flag).collect();
+    if let Some(result) = result {
+        // Without this, the result of one call would seem to live on until the next.
+        let ty = type_of(ir, function.id);
+        let undefined = ir.undefined(ty);
+        instructions.push(build::store(ir, result, undefined, location));
+    }
+    let (no, zero) = (constant::boolean(ir, false), ir.uint(0));
+    instructions.extend(flag.map(|flag| build::store(ir, flag, no, location)));
+    instructions.push(ir.add(Op::SelectionMerge, None, [exit.into(), Operand::Literal(0)], location));
+    instructions.push(ir.add(Op::Switch, None, [zero.into(), first.label.into()], location));
+    Block { label: build::label(ir), instructions }
+}

@@ -23,6 +23,7 @@
 
 mod diagnostic;
 mod include;
+mod optimize;
 mod options;
 mod pipeline;
 pub mod reflection;

@@ -7,12 +7,14 @@ use chiaro_lower::DebugLevel;
 use chiaro_preprocess::Preprocessor;
 
 use crate::include::Adapter;
+use crate::optimize::{optimize, span_of};
 use crate::reflection::{Reflection, reflect};
 use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage};
 
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
     NoSource = "no-source", "A compile needs at least one source.", "";
+    IllegalResource = "illegal-resource", "Each use of a resource must lead back to one global, whatever happens at run time.", "";
     Unwritable = "unwritable-module", "A module must fit SPIR-V's limits, and use only what its version has.", "";
     Internal = "internal-error", "chiaro made a malformed module. The fault is in chiaro, not in the shader.", "";
 }
@@ -138,7 +140,18 @@ fn back_end(
         invert_y: options.invert_y,
         nan_clamp: options.nan_clamp,
     };
-    let module = chiaro_lower::lower(tree, session, &lowering).ok()?;
+    let mut module = chiaro_lower::lower(tree, session, &lowering).ok()?;
+    if tree.source.language == chiaro_spirv::SourceLanguage::HLSL
+        && let Err(illegal) = chiaro_passes::legalize(&mut module)
+    {
+        // Lines cost time, so they are only made once it is known that one is wanted.
+        let mut lined =
+            chiaro_lower::lower(tree, session, &chiaro_lower::Options { debug: DebugLevel::Lines, ..lowering }).ok()?;
+        let span = chiaro_passes::legalize(&mut lined).err().and_then(|illegal| span_of(session, &lined, &illegal));
+        session.error(Code::IllegalResource, span.unwrap_or(Span::NONE), illegal.message).emit();
+        return None;
+    }
+    optimize(&mut module, options.optimization);
     if (options.verify || cfg!(debug_assertions))
         && let Err(error) = chiaro_ir::verify(&module)
     {

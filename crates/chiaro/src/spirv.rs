@@ -5,12 +5,22 @@ use chiaro_spirv::IdStyle;
 use chiaro_spirv::binary::{self, ReadError};
 
 use crate::pipeline::Code;
-use crate::{Outcome, Source};
+use crate::{Optimization, Outcome, Source};
 
 /// Why some bytes or words are not a module. It displays with the offset of the fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(ReadError);
+pub struct Error(Fault);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+enum Fault {
+    #[error(transparent)]
+    Words(ReadError),
+    #[error(transparent)]
+    Code(chiaro_ir::ReadError),
+    #[error(transparent)]
+    Unwritable(chiaro_ir::Error),
+}
 
 /// How a listing spells ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,12 +35,13 @@ pub enum Ids {
 
 /// The words of a file in either byte order.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
-    binary::words_from_bytes(bytes).map_err(Error)
+    binary::words_from_bytes(bytes).map_err(|error| Error(Fault::Words(error)))
 }
 
 /// Lists a module. An instruction that does not fit the grammar appears as `OpUnknown`, with its words.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
-    chiaro_spirv::disassemble(words, if ids == Ids::Raw { IdStyle::Raw } else { IdStyle::Friendly }).map_err(Error)
+    chiaro_spirv::disassemble(words, if ids == Ids::Raw { IdStyle::Raw } else { IdStyle::Friendly })
+        .map_err(|error| Error(Fault::Words(error)))
 }
 
 /// Assembles a listing, without validating it. The version is that of the comment `; Version:` at its top, or 1.6.
@@ -43,4 +54,14 @@ pub fn assemble(source: &Source) -> Outcome<Vec<u32>> {
         session.error(Code::Assembly, span, error.message).emit()
     });
     Outcome::new(&session, false, words.ok())
+}
+
+/// Optimises any compiler's module. It keeps its version, its entry points and the level of its debug information.
+pub fn optimize(words: &[u32], optimization: Optimization) -> Result<Vec<u32>, Error> {
+    let mut module = chiaro_ir::read(words).map_err(|error| Error(Fault::Code(error)))?;
+    if module.unknown.is_none() {
+        crate::optimize::optimize(&mut module, optimization);
+    }
+    let written = chiaro_ir::verify(&module).and_then(|()| chiaro_ir::write(&module));
+    written.map_err(|error| Error(Fault::Unwritable(error)))
 }

@@ -96,7 +96,7 @@ impl Needs {
                     // The next stage, or a call of another shader, may name it.
                     _ => true,
                 },
-                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => facts.goal == Goal::Legality,
+                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => true,
                 Op::ExtInst | Op::ExtInstWithForwardRefsKHR => true,
                 op => op.entry().is_none(),
             };

@@ -52,9 +52,15 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
 fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Illegal> {
     let mut first = None;
     for function in functions {
-        let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)) {
-            Some((StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant, _)) => true,
-            _ => is_misplaced(ir, facts, id),
+        // §2.16.1: without variable pointers, a function takes only handles, and whole variables of a few classes.
+        let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)).map(|(class, _)| class) {
+            Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup) => {
+                is_chain(ir[id].op) || is_misplaced(ir, facts, id)
+            }
+            Some(StorageClass::UniformConstant | StorageClass::PhysicalStorageBuffer) | None => {
+                is_misplaced(ir, facts, id)
+            }
+            Some(_) => true,
         };
         for &id in function.blocks.iter().flat_map(|block| &block.instructions) {
             let holds_handle = |id: Id| ir[id].ty.is_some_and(|ty| facts.holds_handle(ir, ty));
@@ -83,7 +89,7 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
 }
 
 /// Whether `id` is a composite with a handle in it, or points to a handle in memory that the shader writes.
-fn is_misplaced(ir: &Editor, facts: &Facts, id: Id) -> bool {
+pub(crate) fn is_misplaced(ir: &Editor, facts: &Facts, id: Id) -> bool {
     let ty = type_of(ir, id);
     match ir.as_pointer(ty) {
         Some((class, pointee)) => class != StorageClass::UniformConstant && facts.holds_handle(ir, pointee),

@@ -2,11 +2,11 @@
 
 use chiaro_base::{IdMap, limits};
 use chiaro_ir::{Editor, Flow, Function, Id, Limit, Marks};
-use chiaro_spirv::{FunctionControl, Op};
+use chiaro_spirv::{FunctionControl, Op, StorageClass};
 
 use crate::build::{self, operand};
-use crate::facts::{Facts, is_logical_pointer};
-use crate::{Goal, returns};
+use crate::facts::Facts;
+use crate::{Goal, legalize, returns};
 
 /// Where inlining everything would pass the limit, only functions up to these sizes are copied to several callers.
 const FALLBACK_SIZES: [usize; 2] = [256, 0];
@@ -92,15 +92,17 @@ pub(super) fn decide(
 
 fn asks_to_stay(ir: &Editor, facts: &Facts, function: &Function) -> bool {
     let control = FunctionControl(ir.literal_at(function.id, 0).unwrap_or(0));
-    // Which resource a function is given, or gives, can only be seen where it is called.
-    let passes_handle = |ty: Id| {
-        let own = ir.as_pointer(ty).filter(|(class, _)| *class == chiaro_spirv::StorageClass::Function);
-        own.map_or(is_logical_pointer(ir, ty) || facts.holds_handle(ir, ty), |(_, pointee)| {
-            facts.holds_handle(ir, pointee)
-        })
+    let is_dubious = |ty: Id| facts.holds_handle(ir, ty);
+    let holds_resource = |id: Id| ir[id].op == Op::Variable && legalize::is_misplaced(ir, facts, id);
+    let mut code = function.blocks.iter().flat_map(|block| &block.instructions);
+    // Which resource a function works on can only be seen where it is called.
+    let mut must_go = || {
+        ir.uses(operand(ir, function.id, 1)).any(is_dubious)
+            || code.any(|&id| {
+                ir.uses(id).any(|used| holds_resource(used) && ir.literal_at(used, 0) == Some(StorageClass::Private.0))
+            })
     };
-    let must_go = facts.goal == Goal::Legality && ir.uses(operand(ir, function.id, 1)).any(passes_handle);
-    control.intersects(FunctionControl::DontInline) && !must_go
+    control.intersects(FunctionControl::DontInline) && !(facts.goal == Goal::Legality && must_go())
 }
 
 fn summarize(ir: &Editor, flow: &Flow, function: &Function, positions: &IdMap<Id, usize>) -> Summary {

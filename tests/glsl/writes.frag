@@ -8,7 +8,7 @@ void main() {
     gain = 1.0; //~ error: cannot assign to uniform `gain`
     change(1.0, given); //~ error: cannot assign to input `given`
     fixed_value++; //~ error: cannot assign to `readonly` `fixed_value`
-    sink += 1.0; //~ error: cannot read `sink`
+    sink = sink + 1.0; //~ error: cannot read `sink`
     float x;
     float(x) = 1.0; //~ error: a value that is not a variable
 }

@@ -168,7 +168,9 @@ impl Packing {
     }
 
     fn pack(self, result: Numeric, floats: &Value) -> Option<Value> {
-        let field = |x: f64| self.normalisation().map_or(x, |(least, one)| libm::roundeven(x.clamp(least, 1.0) * one));
+        // The product is one of 32-bit floats, so 0.9 * 255 is a tie.
+        let scale = |x: f64, (least, one): (f64, f64)| libm::roundeven(f64::from((x.clamp(least, 1.0) * one) as f32));
+        let field = |x: f64| self.normalisation().map_or(x, |range| scale(x, range));
         Value::from_fn(self.fields(), |index| self.0.from_f64(field(floats.float(index)))).bitcast(result)
     }
 

@@ -2,8 +2,8 @@
 
 use chiaro_base::{Span, Symbol};
 use chiaro_hir::{
-    ArrayLength, ExpressionId, ExpressionKind, Flags, Numeric, Precision, Scalar, Shape, Storage, StructKind, Swizzle,
-    Type, TypeId,
+    ArrayLength, ExpressionId, ExpressionKind, Flags, LongVector, Numeric, Precision, Scalar, Shape, Storage,
+    StructKind, Swizzle, Type, TypeId,
 };
 use chiaro_preprocess::TokenKind;
 use chiaro_spirv::{BuiltIn, StorageClass};
@@ -12,6 +12,7 @@ use crate::availability::{Availability, NEVER, desktop, since};
 use crate::checker::Checker;
 use crate::code::Code;
 use crate::extension::Extension::*;
+use crate::language::Pragmas;
 use crate::operator::Operator;
 use crate::scope::nearest;
 use crate::stage::Stage;
@@ -119,7 +120,7 @@ impl Checker<'_> {
         let Some(element) = self.module.types.element(ty) else {
             return self.reject(Code::Index, span, format!("`{}` cannot be indexed", self.type_name(ty)));
         };
-        if !index_type.as_scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bits() <= 32) {
+        if !index_type.as_scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bits() <= self.index_bits()) {
             return self.reject(
                 Code::Index,
                 index_span,
@@ -130,7 +131,7 @@ impl Checker<'_> {
             self.require_arithmetic(ty, span, "a vector that is indexed");
         }
         let length = match self.module.types.get(ty) {
-            Type::Array { length, .. } => Some(length),
+            Type::Array { length, .. } | Type::LongVector(LongVector { length, .. }) => Some(length),
             Type::Numeric(numeric) => Some(ArrayLength::Fixed(indexed_length(numeric.shape).into())),
             _ => None,
         };
@@ -145,7 +146,9 @@ impl Checker<'_> {
                     format!("the index {value} is past the end of `{}`", self.type_name(ty)),
                 );
             }
-            (Some(value), Some(ArrayLength::Specialized(length))) if self.is_past_default(value, length) => {
+            (Some(value), Some(ArrayLength::Specialized(length)))
+                if !self.is_long_vector(base) && self.is_past_default(value, length) =>
+            {
                 return self.reject(
                     Code::Index,
                     index_span,
@@ -159,18 +162,27 @@ impl Checker<'_> {
         if self.module.constant_of(index).is_none() && ty.as_numeric().is_none() {
             self.check_dynamic_index(base, element, index_span);
         }
-        let index = if index_type.as_scalar().is_some_and(|scalar| scalar.bits() < 32) {
-            self.widen_index(index)
-        } else {
-            index
+        let index = match index_type.as_scalar() {
+            // SPIR-V reads every index as signed, so a narrow unsigned one would turn negative.
+            Some(scalar) if scalar.bits() < 32 => {
+                self.convert(index, if scalar.is_signed() { Scalar::I32 } else { Scalar::U32 })
+            }
+            Some(Scalar::U32) if self.language.pragmas.contains(Pragmas::PROMOTE_INDICES) => {
+                self.convert(index, Scalar::U64)
+            }
+            _ => index,
         };
         self.push(ExpressionKind::Index { base, index }, element, self.module[base].precision, span)
     }
 
-    /// SPIR-V reads every index as signed, so a narrow unsigned one would turn negative.
-    fn widen_index(&mut self, index: ExpressionId) -> ExpressionId {
-        let signed = self.type_of(index).as_scalar().is_some_and(Scalar::is_signed);
-        self.convert(index, if signed { Scalar::I32 } else { Scalar::U32 })
+    fn index_bits(&self) -> u32 {
+        if self.language.is_enabled(EXT_shader_64bit_indexing) { 64 } else { 32 }
+    }
+
+    /// The type of a parameter that is an offset into a buffer, for an argument of type `given`.
+    pub fn offset_type(&self, given: TypeId) -> TypeId {
+        let is_wide = given.as_scalar().is_some_and(|scalar| scalar.bits() == 64) && self.index_bits() == 64;
+        TypeId::scalar(if is_wide { Scalar::U64 } else { Scalar::U32 })
     }
 
     /// GLSL 4.60 §4.1.7, §4.3.9; ESSL 3.20 §4.3.6.
@@ -200,8 +212,8 @@ impl Checker<'_> {
         self.require(availability, span, format_args!("an index that is not constant, into an array of {what},"));
     }
 
-    /// `base.length()`
-    pub fn length(&mut self, base: ExpressionId, span: Span) -> ExpressionId {
+    /// `base.length()` or `base.length64()`, which gives a `result`.
+    pub fn length(&mut self, base: ExpressionId, result: Scalar, span: Span) -> ExpressionId {
         let ty = self.type_of(base);
         let length = match self.module.types.get(ty) {
             Type::Error => return self.poison(span),
@@ -213,8 +225,9 @@ impl Checker<'_> {
                 self.require(&PACK_420, span, "`length()` of a vector or matrix");
                 ArrayLength::Fixed(indexed_length(shape).into())
             }
+            Type::LongVector(vector) => vector.length,
             Type::CooperativeMatrix(_) => {
-                return self.push_unfolded(ExpressionKind::Length(base), TypeId::INT, Precision::None, span);
+                return self.push_unfolded(ExpressionKind::Length(base), TypeId::scalar(result), Precision::None, span);
             }
             _ => return self.reject(Code::Member, span, format!("`{}` has no `length()`", self.type_name(ty))),
         };
@@ -222,14 +235,14 @@ impl Checker<'_> {
             ArrayLength::Fixed(length) => self.module.constants.int(length as i32),
             ArrayLength::Specialized(length) => length,
             ArrayLength::Unsized if self.is_runtime_array(base) => {
-                return self.push_unfolded(ExpressionKind::Length(base), TypeId::INT, Precision::None, span);
+                return self.push_unfolded(ExpressionKind::Length(base), TypeId::scalar(result), Precision::None, span);
             }
             ArrayLength::Unsized => {
                 return self.reject(Code::Array, span, "`length()` needs the array to have been given a size");
             }
         };
         let length = self.constant(constant, span);
-        self.convert(length, Scalar::I32)
+        self.convert(length, result)
     }
 
     /// `nonuniformEXT(value)`

@@ -160,16 +160,21 @@ impl Checker<'_> {
             || class == Class::Uniform && self.language.is_enabled(EXT_uniform_buffer_unsized_array)
     }
 
+    /// A built-in with an element for each view is open in its second dimension, and all else in its first.
+    fn owner_of_open(&self, array: ExpressionId) -> Option<Owner> {
+        self.owner_of(if let ExpressionKind::Index { base, .. } = self.module[array].kind { base } else { array })
+    }
+
     pub fn note_constant_index(&mut self, array: ExpressionId, index: u32, span: Span) {
-        let Some(owner) = self.owner_of(array) else { return };
+        let Some(owner) = self.owner_of_open(array) else { return };
         let usage = self.open_arrays.usage.entry(owner).or_default();
         usage.least_length = usage.least_length.max(index.saturating_add(1));
         self.check_builtin_length(owner, index.saturating_add(1), span);
     }
 
     pub fn note_dynamic_index(&mut self, array: ExpressionId, span: Span) {
-        let Some(owner) = self.owner_of(array) else { return };
-        if self.is_runtime_array(array) {
+        let Some(owner) = self.owner_of_open(array) else { return };
+        if self.is_runtime_array(array) || self.owner_qualifiers(owner).flags.contains(Flags::IN_HEAP) {
             self.open_arrays.usage.entry(owner).or_default().dynamic = true;
             return;
         }
@@ -239,10 +244,13 @@ impl Checker<'_> {
     }
 
     fn size_by_usage(&mut self, owner: Owner) {
-        let ty = *self.owner_type(owner);
+        let (whole, flags) = (*self.owner_type(owner), self.owner_qualifiers(owner).flags);
+        let ty = if matches!(owner, Owner::Member(..)) { self.one_view(whole, flags) } else { whole };
         let Type::Array { element, length: ArrayLength::Unsized } = self.module.types.get(ty) else { return };
         if let Some(length) = self.implicit_length(owner) {
-            *self.owner_type(owner) = self.module.types.array(element, ArrayLength::Fixed(length));
+            let sized = self.module.types.array(element, ArrayLength::Fixed(length));
+            *self.owner_type(owner) =
+                if ty == whole { sized } else { self.module.types.array(sized, self.view_count()) };
         }
     }
 
@@ -280,6 +288,9 @@ impl Checker<'_> {
                 Some(self.limit(Limit::MaxPatchVertices) as u32)
             }
             Stage::Fragment => Some(3),
+            Stage::Mesh if variable.qualifiers.built_in == Some(chiaro_spirv::BuiltIn::PrimitiveIndicesNV) => {
+                self.index_count()
+            }
             // The built-in outputs of a mesh shader that stand alone are the indices of its primitives.
             Stage::Mesh
                 if variable.qualifiers.flags.contains(Flags::PER_PRIMITIVE)

@@ -122,7 +122,16 @@ impl Checker<'_> {
     pub fn apply_function_attributes(&mut self, function: FunctionId, attributes: &[Attribute]) {
         for &attribute in attributes {
             match self.attribute_effect(attribute) {
-                Some(Effect::Function(control)) => self.module.functions[function].control = control,
+                Some(Effect::Function(control)) => {
+                    let earlier = std::mem::replace(&mut self.module.functions[function].control, control);
+                    if earlier != FunctionControl::None && earlier != control {
+                        self.error(
+                            Code::Attribute,
+                            attribute.span,
+                            "a function cannot be both `inline` and `noinline`",
+                        );
+                    }
+                }
                 Some(Effect::Mode(mode)) => self.stage_layout.set_flag(mode),
                 _ => self.ignore_attribute(attribute),
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use chiaro_base::Span;
-use chiaro_hir::{Contents, Qualifiers, Slot, Storage, Type, TypeId, VariableId};
+use chiaro_hir::{Contents, Flags, Qualifiers, Slot, Storage, Type, TypeId, VariableId};
 use chiaro_spirv::{Dim, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -79,7 +79,12 @@ impl Checker<'_> {
     /// `Some` for a global that has a binding in SPIR-V, with its kind if shifts know it.
     fn resource_kind(&self, id: VariableId) -> Option<Option<ResourceKind>> {
         let variable = &self.module[id];
-        let Storage::Global(class) = variable.storage else { return None };
+        let class = match variable.storage {
+            _ if variable.qualifiers.flags.contains(Flags::IN_HEAP) => return None,
+            Storage::Global(StorageClass::TileAttachmentQCOM) => StorageClass::UniformConstant,
+            Storage::Global(class) => class,
+            _ => return None,
+        };
         Some(Some(match (class, self.module.types.get(self.module.types.innermost(variable.ty))) {
             (StorageClass::Uniform, _) => ResourceKind::UniformBuffer,
             (StorageClass::StorageBuffer, _) => ResourceKind::StorageBuffer,
@@ -88,6 +93,10 @@ impl Checker<'_> {
                 ResourceKind::Image
             }
             (StorageClass::UniformConstant, Type::Image(_) | Type::SampledImage(_)) => ResourceKind::Texture,
+            // glslang also numbers OpenGL's uniform structs, and hosts have come to rely on the numbers that follow.
+            (StorageClass::UniformConstant, Type::Struct(_)) if self.options.automatic_bindings => {
+                ResourceKind::UniformBuffer
+            }
             (StorageClass::UniformConstant, Type::Opaque(_))
                 if self.module.types.contents(variable.ty).contains(Contents::HANDLE) =>
             {
@@ -123,12 +132,8 @@ impl Checker<'_> {
             let binding = match qualifiers.get(Slot::Binding) {
                 Some(binding) => binding.saturating_add(shift),
                 None if !self.options.automatic_bindings => {
-                    let message = format!("SPIR-V needs a binding for `{}`", self.global_name(id));
-                    self.session
-                        .error(Code::Layout, self.module[id].span, message)
-                        .help("add `layout(binding = …)`, or ask for automatic bindings")
-                        .emit();
-                    continue;
+                    self.report_unbound(id, kind);
+                    0
                 }
                 // As in glslang, a resource that nothing uses takes up no binding.
                 None if !live[id] => 0,
@@ -153,11 +158,27 @@ impl Checker<'_> {
                 Storage::Global(StorageClass::UniformConstant | StorageClass::AtomicCounter)
             );
             if self.resource_kind(id).is_some()
-                || is_uniform && (self.options.automatic_bindings || self.options.automatic_locations)
+                || is_uniform
+                    && !self.module[id].qualifiers.flags.contains(Flags::IN_HEAP)
+                    && (self.options.automatic_bindings || self.options.automatic_locations)
             {
                 let variable = &mut self.module.variables[id];
                 variable.qualifiers.set(Slot::Set, variable.qualifiers.get(Slot::Set).unwrap_or(0));
             }
+        }
+    }
+
+    /// glslang gives binding 0 to the resources of extensions, and to all where there may be descriptor heaps.
+    fn report_unbound(&mut self, id: VariableId, kind: Option<ResourceKind>) {
+        const HELP: &str = "add `layout(binding = …)`, or ask for automatic bindings";
+        let (name, span) = (self.global_name(id).to_owned(), self.module[id].span);
+        if kind.is_none() || self.language.is_enabled(crate::Extension::EXT_descriptor_heap) {
+            self.session
+                .warning(Code::Layout, span, format!("`{name}` has no binding, so it gets 0"))
+                .help(HELP)
+                .emit();
+        } else {
+            self.session.error(Code::Layout, span, format!("SPIR-V needs a binding for `{name}`")).help(HELP).emit();
         }
     }
 

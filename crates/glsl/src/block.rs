@@ -191,6 +191,11 @@ impl Checker<'_> {
                 return;
             }
             (StorageClass::Output, Stage::Mesh) => &ALWAYS,
+            (StorageClass::Output, Stage::Task) | (StorageClass::Input, Stage::Mesh)
+                if qualification.common.flags.contains(Flags::PER_TASK) =>
+            {
+                &ALWAYS
+            }
             (StorageClass::Input | StorageClass::Output, _) if self.check_stage_has(class, span) => &IO_BLOCKS,
             (StorageClass::Workgroup, _)
                 if self.language.target.is_some() && !self.language.spirv_at_least(Version::V1_4) =>
@@ -225,6 +230,7 @@ impl Checker<'_> {
         use StorageClass as Class;
         let mut qualifiers = self.resolve_qualifiers(qualification, TypeId::ERROR, span);
         let packing = match class {
+            _ if qualifiers.flags.contains(Flags::PER_TASK) => Packing::Std430,
             Class::Output => {
                 self.inherit_output_defaults(&mut qualifiers);
                 return qualifiers;
@@ -242,7 +248,7 @@ impl Checker<'_> {
             inherit_layout(&mut qualifiers, defaults);
         }
         qualifiers.packing.get_or_insert(packing);
-        if !qualifiers.flags.intersects(Flags::MATRIX_ORDER) {
+        if !qualifiers.flags.intersects(Flags::MATRIX_ORDER | Flags::PER_TASK) {
             qualifiers.flags |= Flags::COLUMN_MAJOR;
         }
         qualifiers
@@ -261,7 +267,9 @@ impl Checker<'_> {
         }
         self.check_layout(own, Site::Member, class, ty, span);
         let qualifiers = &mut member.qualifiers;
-        self.allow_flags(qualifiers.flags, self.member_flags(class), span, "a member of this block");
+        let of_handle =
+            if self.language.is_enabled(ARB_bindless_texture) { self.memory_flags_for(ty) } else { Flags::empty() };
+        self.allow_flags(qualifiers.flags, self.member_flags(class) | of_handle, span, "a member of this block");
         for (slot, name) in [(Slot::Stream, "stream"), (Slot::XfbBuffer, "xfb_buffer")] {
             if qualifiers.has(slot) && qualifiers.get(slot) != block.get(slot) {
                 self.error(Code::Layout, span, format!("a member's `{name}` must be its block's"));
@@ -273,7 +281,8 @@ impl Checker<'_> {
         inherit_layout(qualifiers, block);
         qualifiers.inherit(block, &[Slot::Align, Slot::Stream]);
         qualifiers.flags |= block.flags - Flags::MATRIX_ORDER;
-        if matches!(class, StorageClass::Input | StorageClass::Output) {
+        member.ty = self.with_view_dimension(ty, qualifiers.flags, span);
+        if matches!(class, StorageClass::Input | StorageClass::Output) && !qualifiers.flags.contains(Flags::PER_TASK) {
             if !self.text(member.name).starts_with("gl_") {
                 self.check_interface_type(class, qualifiers.flags, ty, span);
             }
@@ -282,8 +291,18 @@ impl Checker<'_> {
             && !self.language.is_enabled(ARB_bindless_texture)
         {
             self.error(Code::Opaque, span, format!("a block cannot hold `{}`", self.type_name(ty)));
+        } else {
+            self.check_addressable(ty, span);
         }
         member
+    }
+
+    /// A float of less than a byte has no address, so other invocations cannot share it.
+    pub fn check_addressable(&mut self, ty: TypeId, span: Span) {
+        if let Some(scalar) = self.module.types.contents(ty).scalars().find(|it| it.is_float() && it.bits() < 8) {
+            let name = self.type_name(TypeId::scalar(scalar));
+            self.error(Code::Interface, span, format!("a block or a `shared` variable cannot hold `{name}`"));
+        }
     }
 
     /// Whether a member's storage qualifier is the one that a block in `class` has.
@@ -318,7 +337,8 @@ impl Checker<'_> {
         for member in members {
             let location = member.qualifiers.get(Slot::Location).unwrap_or(next);
             member.qualifiers.set(Slot::Location, location);
-            next = location.saturating_add(self.location_count(member.ty, class));
+            next =
+                location.saturating_add(self.location_count(self.one_view(member.ty, member.qualifiers.flags), class));
         }
     }
 
@@ -413,14 +433,10 @@ impl Checker<'_> {
         {
             self.error(Code::Layout, span, "the members of an array of blocks cannot have locations");
         }
-        let variable = self.add_global(Variable {
-            name,
-            span,
-            ty,
-            storage: Storage::Global(class),
-            qualifiers: instance_qualifiers(qualifiers),
-            value: None,
-        });
+        let (storage, qualifiers) = (Storage::Global(class), instance_qualifiers(qualifiers));
+        let mut variable = Variable { name, span, ty, storage, qualifiers, value: None };
+        self.place_in_heap(declaration.qualification, &mut variable);
+        let variable = self.add_global(variable);
         if name != Symbol::EMPTY {
             self.check_not_reserved(name, span);
             self.declare_name(name, Entity::Variable(variable), span);

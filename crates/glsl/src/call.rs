@@ -2,7 +2,7 @@
 
 use chiaro_base::{List, Span, Symbol};
 use chiaro_hir::{
-    Argument, Constructor, ExpressionId, ExpressionKind, Flags, FunctionId, Passing, Precision, Type, TypeId,
+    Argument, Constructor, Contents, ExpressionId, ExpressionKind, Flags, FunctionId, Passing, Precision, Type, TypeId,
 };
 use smallvec::SmallVec;
 
@@ -139,6 +139,14 @@ impl Checker<'_> {
                 Code::Opaque,
                 span,
                 "a texture and a sampler can only be combined in the call that samples them",
+            );
+        }
+        let is_handle = self.module.types.contents(ty).contains(Contents::HANDLE);
+        if is_handle && self.place(value).is_some_and(|place| place.flags.contains(Flags::IN_HEAP)) {
+            self.error(
+                Code::Unsupported,
+                span,
+                "passing a resource from a descriptor heap to a function is not supported",
             );
         }
         if !matches!(self.module.types.get(self.module.types.innermost(ty)), Type::Image(_)) {

@@ -51,6 +51,7 @@ pub(crate) struct Checker<'a> {
     pub locations: Locations,
     pub counters: Counters,
     pub feedback: Feedback,
+    pub loop_indices: crate::minimal_forms::LoopIndices,
     pub tree_notes: crate::tree::Notes,
     pub constant_ids: FxHashMap<u32, Span>,
     /// Every flag that has been written, so that a rule about a rare one costs other shaders nothing.
@@ -83,6 +84,7 @@ impl<'a> Checker<'a> {
             locations: Default::default(),
             counters: Default::default(),
             feedback: Default::default(),
+            loop_indices: Default::default(),
             constant_ids: Default::default(),
             flags_in_use: Default::default(),
             tree_notes: Default::default(),

@@ -13,12 +13,23 @@ use crate::checker::Checker;
 use crate::code::Code;
 use crate::extension::Extension::*;
 
-type Arguments = SmallVec<[ExpressionId; 8]>;
+pub(crate) type Arguments = SmallVec<[ExpressionId; 8]>;
 /// The error is the rest of a sentence that starts with the constructor.
-type Outcome = Result<ExpressionId, String>;
+pub(crate) type Outcome = Result<ExpressionId, String>;
 
 const ADDRESS: TypeId = TypeId::scalar(Scalar::U64);
 const ADDRESS_HALVES: TypeId = TypeId::vector(Scalar::U32, 2);
+
+/// §5.4.2: arguments with these `counts` of components must fill the value, and each must be needed for that.
+pub(crate) fn check_count(wanted: usize, counts: &[usize]) -> Result<(), String> {
+    match counts.iter().sum::<usize>() {
+        given if given < wanted => Err(format!("needs {wanted} components, but is given {given}")),
+        given if given - counts.last().unwrap_or(&0) >= wanted => {
+            Err(format!("needs {wanted} components, so its last argument is unused"))
+        }
+        _ => Ok(()),
+    }
+}
 
 impl Checker<'_> {
     pub fn construct(&mut self, ty: TypeId, arguments: &[ExpressionId], span: Span) -> ExpressionId {
@@ -35,6 +46,13 @@ impl Checker<'_> {
             (Type::Reference(_), &[address]) => self.convert_address(ty, address, span),
             (Type::Opaque(_), &[address]) if self.opaque_op(ty) == Some(Op::TypeAccelerationStructureKHR) => {
                 self.convert_address(ty, address, span)
+            }
+            (_, &[value]) if self.is_bindless_conversion(ty, self.type_of(value)) => {
+                Ok(self.push_unfolded(ExpressionKind::Convert(value), ty, Precision::None, span))
+            }
+            (Type::LongVector(vector), _) => self.construct_long(ty, vector.component, arguments, span),
+            (Type::Numeric(numeric), _) if arguments.iter().any(|&it| self.is_long_vector(it)) => {
+                self.construct_long(ty, numeric.scalar, arguments, span)
             }
             (Type::Numeric(numeric), _) => self.construct_numeric(numeric, arguments, span),
             (Type::SampledImage(image), &[texture, sampler]) => self.combine(ty, image, [texture, sampler], span),
@@ -54,7 +72,7 @@ impl Checker<'_> {
         })
     }
 
-    fn push_constructor(
+    pub fn push_constructor(
         &mut self,
         constructor: Constructor,
         ty: TypeId,
@@ -80,8 +98,6 @@ impl Checker<'_> {
         };
         let shapes = arguments.iter().map(shape_of).collect::<Result<SmallVec<[Shape; 8]>, _>>()?;
         let (wanted, ty) = (usize::from(numeric.shape.components()), numeric.into());
-        let given: usize = shapes.iter().map(|shape| usize::from(shape.components())).sum();
-        let last = shapes.last().map_or(0, |shape| shape.components().into());
         let constructor = match shapes[..] {
             [shape] if shape == numeric.shape => None,
             [Shape::Scalar] if numeric.shape.is_matrix() => Some(Constructor::Diagonal),
@@ -90,11 +106,11 @@ impl Checker<'_> {
             _ if numeric.shape.is_matrix() && shapes.iter().any(|shape| shape.is_matrix()) => {
                 return Err("takes a matrix only as its sole argument".into());
             }
-            _ if given < wanted => return Err(format!("needs {wanted} components, but is given {given}")),
-            _ if given - last >= wanted => {
-                return Err(format!("needs {wanted} components, so its last argument is unused"));
+            _ => {
+                let counts: SmallVec<[usize; 8]> = shapes.iter().map(|shape| shape.components().into()).collect();
+                check_count(wanted, &counts)?;
+                Some(Constructor::Flatten)
             }
-            _ => Some(Constructor::Flatten),
         };
         if numeric.shape.is_matrix() && shapes[0].is_matrix() {
             self.require(const { &since(120, 100) }, span, "making a matrix from a matrix");
@@ -102,12 +118,29 @@ impl Checker<'_> {
         if constructor.is_some() {
             self.require_arithmetic(ty, span, "a constructor that changes the shape");
         }
-        let converted: Arguments = arguments.iter().map(|&argument| self.convert(argument, numeric.scalar)).collect();
+        let converted = self.convert_arguments(arguments, numeric.scalar)?;
         Ok(match constructor {
             Some(constructor) => self.push_constructor(constructor, ty, &converted, span),
             None if converted[0] == arguments[0] => self.copy_of(arguments[0], span),
             None => self.respan(converted[0], span),
         })
+    }
+
+    /// The floats other than IEEE 754's have fewer conversions.
+    pub fn convert_arguments(&mut self, arguments: &[ExpressionId], to: Scalar) -> Result<Arguments, String> {
+        let is_microscaled = matches!(to, Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 | Scalar::UE8M0 | Scalar::MxInt8);
+        let convert = |&argument: &ExpressionId| {
+            let from = self.module.types.component(self.type_of(argument)).unwrap_or(to);
+            let is_known = self.module.constant_of(argument).is_some_and(|it| !self.module.constants[it].specialized);
+            if [from, to].contains(&Scalar::Bool) && from.encoding().or(to.encoding()).is_some() {
+                Err(format!("cannot take `{}`", self.type_name(self.type_of(argument))))
+            } else if is_microscaled && from != to && !is_known {
+                Err("can only convert a constant".into())
+            } else {
+                Ok(self.convert(argument, to))
+            }
+        };
+        arguments.iter().map(convert).collect()
     }
 
     /// The address in a reference that is made from constants alone.
@@ -137,7 +170,7 @@ impl Checker<'_> {
     }
 
     /// The value of `expression`, which is no longer a place.
-    fn copy_of(&mut self, expression: ExpressionId, span: Span) -> ExpressionId {
+    pub fn copy_of(&mut self, expression: ExpressionId, span: Span) -> ExpressionId {
         if self.place(expression).is_none() {
             return self.respan(expression, span);
         }
@@ -235,6 +268,15 @@ impl Checker<'_> {
             return Ok(self.constant(address, span));
         }
         Ok(self.push_unfolded(ExpressionKind::Convert(value), ty, Precision::None, span))
+    }
+
+    /// GL_ARB_bindless_texture: a sampler or image to or from its handle.
+    fn is_bindless_conversion(&self, to: TypeId, from: TypeId) -> bool {
+        let is_texture = |ty| matches!(self.module.types.get(ty), Type::Image(_) | Type::SampledImage(_));
+        self.language.is_enabled(ARB_bindless_texture)
+            && [(to, from), (from, to)]
+                .into_iter()
+                .any(|(texture, handle)| is_texture(texture) && handle == ADDRESS_HALVES)
     }
 
     fn construct_cooperative(&mut self, ty: TypeId, to: CooperativeMatrix, value: ExpressionId, span: Span) -> Outcome {

@@ -1,7 +1,9 @@
 //! Implicit conversions (GLSL 4.60 §4.1.10, GL_EXT_shader_explicit_arithmetic_types).
 
 use chiaro_base::Span;
-use chiaro_hir::{Contents, ExpressionId, ExpressionKind, Numeric, Scalar, ScalarKind, Type, TypeId};
+use chiaro_hir::{
+    Contents, ExpressionId, ExpressionKind, LongVector, Numeric, Precision, Scalar, ScalarKind, Type, TypeId,
+};
 use chiaro_spirv::ImageFormat;
 
 use crate::availability::{Availability, desktop, extension};
@@ -41,6 +43,7 @@ impl Language {
             return true;
         }
         let widens = match (from.kind(), to.kind()) {
+            _ if from == Scalar::UE8M0 => false,
             _ if to.encoding().is_some() => to == Scalar::BF16 && from.is_float() && from.bits() <= 8,
             (ScalarKind::Bool, _)
             | (_, ScalarKind::Bool)
@@ -77,7 +80,12 @@ impl Checker<'_> {
         }
         match (from.as_numeric(), to.as_numeric()) {
             (Some(from), Some(to)) => from.shape == to.shape && self.language.converts(from.scalar, to.scalar),
-            _ => self.same_but_for_format(from, to),
+            _ => match [from, to].map(|ty| self.module.types.as_long_vector(ty).filter(|it| !it.cooperative)) {
+                [Some(from), Some(to)] => {
+                    from.length == to.length && self.language.converts(from.component, to.component)
+                }
+                _ => self.same_but_for_format(from, to),
+            },
         }
     }
 
@@ -109,7 +117,7 @@ impl Checker<'_> {
             return self.poison(span);
         }
         if self.converts(found, ty) {
-            return ty.as_numeric().map_or(value, |numeric| self.convert(value, numeric.scalar));
+            return self.module.types.component(ty).map_or(value, |scalar| self.convert(value, scalar));
         }
         let (wanted, name) = (self.type_name(ty), self.type_name(found));
         let error =
@@ -122,7 +130,14 @@ impl Checker<'_> {
 
     /// Converts each component of a numeric `value` to `scalar`, as a constructor would.
     pub fn convert(&mut self, mut value: ExpressionId, scalar: Scalar) -> ExpressionId {
-        let Some(Numeric { scalar: from, shape }) = self.type_of(value).as_numeric() else { return value };
+        let (from, shape) = match self.module.types.get(self.type_of(value)) {
+            Type::Numeric(Numeric { scalar, shape }) => (scalar, shape),
+            Type::LongVector(vector) if vector.component != scalar => {
+                let ty = self.module.types.intern(Type::LongVector(LongVector { component: scalar, ..vector }));
+                return self.push_unfolded(ExpressionKind::Convert(value), ty, Precision::None, self.span_of(value));
+            }
+            _ => return value,
+        };
         if from == scalar {
             return value;
         }

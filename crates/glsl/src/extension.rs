@@ -42,6 +42,7 @@ extensions! {
     AMD_gpu_shader_half_float_fetch 0, NEVER;
     AMD_gpu_shader_int16 0, NEVER;
     AMD_shader_ballot 0, NEVER;
+    AMD_shader_early_and_late_fragment_tests 0, NEVER;
     AMD_shader_explicit_vertex_parameter 0, NEVER;
     AMD_shader_fragment_mask 0, NEVER;
     AMD_shader_image_load_store_lod 0, NEVER;
@@ -94,6 +95,11 @@ extensions! {
     ARB_uniform_buffer_object 0, NEVER;
     ARB_vertex_attrib_64bit 0, NEVER;
     ARB_viewport_array 0, NEVER;
+    ARM_shader_core_builtins 0, 0;
+    ARM_tensors 0, NEVER;
+    ARM_tensors_bfloat16 0, NEVER;
+    ARM_tensors_float_e4m3 0, NEVER;
+    ARM_tensors_float_e5m2 0, NEVER;
     EXT_YUV_target NEVER, 0;
     EXT_bfloat16 0, NEVER;
     EXT_blend_func_extended NEVER, 0;
@@ -106,6 +112,7 @@ extensions! {
     EXT_control_flow_attributes2 0, NEVER;
     EXT_debug_printf 0, NEVER;
     EXT_demote_to_helper_invocation 0, NEVER;
+    EXT_descriptor_heap 0, NEVER;
     EXT_device_group 140, 310;
     EXT_draw_instanced NEVER, NEVER;
     EXT_expect_assume NEVER, NEVER;
@@ -125,12 +132,16 @@ extensions! {
     EXT_geometry_shader NEVER, 0;
     EXT_gpu_shader5 NEVER, 0;
     EXT_integer_dot_product 0, NEVER;
+    EXT_long_vector 0, NEVER;
     EXT_maximal_reconvergence 140, 310;
     EXT_mesh_shader 0, NEVER;
     EXT_multiview 140, 310;
     EXT_nontemporal_keyword 460, 320;
     EXT_nonuniform_qualifier 0, NEVER;
     EXT_null_initializer 140, 310;
+    EXT_opacity_micromap 0, NEVER;
+    EXT_opacity_micromap_ray_query_mode 0, NEVER;
+    EXT_optional_input_attachment_index 0, NEVER;
     EXT_post_depth_coverage 0, NEVER;
     EXT_primitive_bounding_box NEVER, 0;
     EXT_ray_cull_mask 0, NEVER;
@@ -141,6 +152,7 @@ extensions! {
     EXT_samplerless_texture_functions 0, NEVER;
     EXT_scalar_block_layout 0, NEVER;
     EXT_shader_16bit_storage 0, NEVER;
+    EXT_shader_64bit_indexing 0, NEVER;
     EXT_shader_8bit_storage 0, NEVER;
     EXT_shader_atomic_float 0, NEVER;
     EXT_shader_atomic_float2 0, NEVER;
@@ -167,6 +179,7 @@ extensions! {
     EXT_shader_subgroup_extended_types_int64 0, NEVER;
     EXT_shader_subgroup_extended_types_int8 0, NEVER;
     EXT_shader_texture_lod NEVER, 0;
+    EXT_shader_tile_image 0, NEVER;
     EXT_shadow_samplers NEVER, 0;
     EXT_shared_memory_block 0, NEVER;
     EXT_spirv_intrinsics 0, NEVER;
@@ -196,22 +209,29 @@ extensions! {
     KHR_shader_subgroup_shuffle 0, NEVER;
     KHR_shader_subgroup_shuffle_relative 0, NEVER;
     KHR_shader_subgroup_vote 0, NEVER;
+    NVX_multiview_per_view_attributes 0, NEVER;
     NV_cluster_acceleration_structure NEVER, NEVER;
     NV_compute_shader_derivatives 0, NEVER;
     NV_cooperative_matrix2 0, NEVER;
     NV_cooperative_matrix_decode_vector 0, NEVER;
+    NV_cooperative_vector 0, NEVER;
     NV_displacement_micromap NEVER, NEVER;
+    NV_explicit_typecast 0, NEVER;
     NV_fragment_shader_barycentric 0, NEVER;
     NV_gpu_shader5 0, NEVER;
     NV_linear_swept_spheres NEVER, NEVER;
+    NV_mesh_shader 0, 320;
     NV_ray_tracing 0, NEVER;
     NV_ray_tracing_motion_blur 0, NEVER;
+    NV_sample_mask_override_coverage 0, NEVER;
     NV_shader_atomic_fp16_vector NEVER, NEVER;
     NV_shader_atomic_int64 0, NEVER;
     NV_shader_invocation_reorder 0, NEVER;
     NV_shader_noperspective_interpolation NEVER, 300;
     NV_shader_sm_builtins 140, 310;
     NV_shader_subgroup_partitioned 0, NEVER;
+    NV_stereo_view_rendering 0, NEVER;
+    NV_viewport_array2 0, NEVER;
     OES_EGL_image_external NEVER, 0;
     OES_EGL_image_external_essl3 NEVER, 0;
     OES_geometry_point_size NEVER, 0;
@@ -234,6 +254,7 @@ extensions! {
     QCOM_image_processing 0, 0;
     QCOM_image_processing2 0, 0;
     QCOM_image_processing3 0, 0;
+    QCOM_tile_shading 0, 0;
 }
 
 impl Extension {
@@ -269,6 +290,7 @@ impl Extension {
             EXT_buffer_reference2 | EXT_buffer_reference_uvec2 => &[EXT_buffer_reference],
             NV_cooperative_matrix2 => &[KHR_cooperative_matrix],
             NV_cooperative_matrix_decode_vector => &[NV_cooperative_matrix2],
+            NV_gpu_shader5 => &[ARB_gpu_shader5],
             OVR_multiview2 => &[OVR_multiview],
             EXT_shader_subgroup_extended_types_float16 => &[EXT_shader_explicit_arithmetic_types_float16],
             EXT_shader_subgroup_extended_types_int8 => &[EXT_shader_explicit_arithmetic_types_int8],

@@ -2,7 +2,7 @@
 
 use chiaro_base::Span;
 use chiaro_hir::{Contents, Flags, Qualifiers, Scalar, Slot, Type, TypeId};
-use chiaro_spirv::{Dim, StorageClass};
+use chiaro_spirv::StorageClass;
 
 use crate::availability::{Availability, desktop, since};
 use crate::checker::Checker;
@@ -56,6 +56,7 @@ impl Checker<'_> {
                 Flags::NON_UNIFORM
                     | match stage {
                         Stage::Vertex => Flags::empty(),
+                        Stage::Mesh => Flags::PER_TASK,
                         Stage::TessellationEvaluation => between_stages | invariant | Flags::PATCH,
                         Stage::Fragment => between_stages | invariant | Flags::PER_VERTEX | Flags::PER_PRIMITIVE,
                         _ => between_stages | invariant,
@@ -66,7 +67,8 @@ impl Checker<'_> {
                     | match stage {
                         Stage::Fragment => Flags::empty(),
                         Stage::TessellationControl => between_stages | Flags::PATCH,
-                        Stage::Mesh => between_stages | Flags::PER_PRIMITIVE,
+                        Stage::Task => Flags::PER_TASK,
+                        Stage::Mesh => between_stages | Flags::PER_PRIMITIVE | Flags::PER_VIEW,
                         _ => between_stages,
                     }
             }
@@ -132,7 +134,12 @@ impl Checker<'_> {
     pub fn check_interface_type(&mut self, class: StorageClass, flags: Flags, ty: TypeId, span: Span) {
         let contents = self.module.types.contents(ty);
         let handles = if self.language.is_enabled(ARB_bindless_texture) { Contents::empty() } else { Contents::HANDLE };
-        if contents.intersects(Contents::scalar(Scalar::Bool) | handles | Contents::COOPERATIVE) {
+        let is_long = self.module.types.as_long_vector(self.module.types.innermost(ty)).is_some();
+        let is_foreign_float = contents.scalars().any(|scalar| scalar.encoding().is_some());
+        if is_long
+            || is_foreign_float
+            || contents.intersects(Contents::scalar(Scalar::Bool) | handles | Contents::COOPERATIVE)
+        {
             self.error(Code::Interface, span, format!("an input or output cannot be of `{}`", self.type_name(ty)));
             return;
         }
@@ -168,7 +175,7 @@ impl Checker<'_> {
                 }
                 if contents.contains(Contents::scalar(Scalar::F64)) {
                     self.require(
-                        const { &desktop(410).or(&[ARB_vertex_attrib_64bit]) },
+                        const { &desktop(410).or(&[ARB_vertex_attrib_64bit, NV_gpu_shader5]) },
                         span,
                         "a double as a vertex input",
                     );
@@ -239,14 +246,6 @@ impl Checker<'_> {
                 self.error(Code::Interface, span, fault);
                 return;
             }
-        }
-        let is_subpass = self.storage_image(ty).is_some_and(|image| image.dim == Dim::SubpassData);
-        if is_subpass && (self.language.stage != Stage::Fragment || !qualifiers.has(Slot::InputAttachmentIndex)) {
-            self.error(
-                Code::Layout,
-                span,
-                "a subpass input belongs in a fragment shader, and needs `input_attachment_index`",
-            );
         }
         if contents.contains(Contents::ATOMIC_COUNTER) {
             self.place_counter(qualifiers, ty, span);

@@ -3,8 +3,10 @@
 use chiaro_hir::{Flags, ImageType, Precision, Scalar, Type};
 use chiaro_spirv::{Dim, ImageFormat, Op, StorageClass};
 
+use crate::attachment::{TILE_IMAGES, is_attachment};
 use crate::availability::{ALWAYS, Api, Availability, NEVER, NOWHERE, desktop, extension, since};
 use crate::extension::Extension::{self, *};
+use crate::mesh::NV_MESH;
 use crate::qualifier::StorageQualifier;
 use crate::stage::Stages;
 use crate::type_name;
@@ -15,6 +17,9 @@ pub(crate) enum Keyword {
     /// A type of `opaque_type`'s table.
     OpaqueType(Op),
     CooperativeMatrix,
+    LongVector {
+        cooperative: bool,
+    },
     SpirvType,
     Struct,
 
@@ -59,7 +64,15 @@ pub(crate) enum Intrinsic {
 
 impl Keyword {
     pub fn starts_type(self) -> bool {
-        matches!(self, Self::Type(_) | Self::OpaqueType(_) | Self::CooperativeMatrix | Self::SpirvType | Self::Struct)
+        matches!(
+            self,
+            Self::Type(_)
+                | Self::OpaqueType(_)
+                | Self::CooperativeMatrix
+                | Self::LongVector { .. }
+                | Self::SpirvType
+                | Self::Struct
+        )
     }
 
     pub fn is_qualifier(self) -> bool {
@@ -192,6 +205,10 @@ fn qualifier(word: &str) -> Option<Row> {
         "pervertexEXT" => flag(Flags::PER_VERTEX, extension(&[EXT_fragment_shader_barycentric])),
         "pervertexNV" => flag(Flags::PER_VERTEX, extension(&[NV_fragment_shader_barycentric])),
         "perprimitiveEXT" => flag(Flags::PER_PRIMITIVE, mesh.only_in(Stages::MESH | Stages::FRAGMENT)),
+        "perprimitiveNV" => flag(Flags::PER_PRIMITIVE, NV_MESH.only_in(Stages::MESH | Stages::FRAGMENT)),
+        "perviewNV" => flag(Flags::PER_VIEW, NV_MESH.only_in(Stages::MESH)),
+        "taskNV" => flag(Flags::PER_TASK, NV_MESH.only_in(Stages::TASK | Stages::MESH)),
+        "tileImageEXT" => storage(Class(StorageClass::TileImageEXT), TILE_IMAGES),
         "centroid" => flag(Flags::CENTROID, since(120, 300)),
         "sample" => (
             Keyword::Flag(Flags::SAMPLE),
@@ -255,6 +272,9 @@ fn type_keyword(word: &str) -> Option<Row> {
         "tensorLayoutNV" => opaque(Op::TypeTensorLayoutNV, &[NV_cooperative_matrix2]),
         "tensorViewNV" => opaque(Op::TypeTensorViewNV, &[NV_cooperative_matrix2]),
         "coopmat" => (Keyword::CooperativeMatrix, extension(&[KHR_cooperative_matrix]), NOWHERE),
+        "vector" => (Keyword::LongVector { cooperative: false }, extension(&[EXT_long_vector]), NOWHERE),
+        "coopvecNV" => (Keyword::LongVector { cooperative: true }, extension(&[NV_cooperative_vector]), NOWHERE),
+        "tensorARM" => opaque(Op::TypeTensorARM, &[ARM_tensors]),
         "spirv_type" => (Keyword::SpirvType, INTRINSICS, NOWHERE),
         _ => {
             if let Some((ty, availability)) = type_name::read_numeric(word) {
@@ -287,7 +307,7 @@ const EXTERNAL_SAMPLER: Type = Type::SampledImage(ImageType {
 fn image_reservation(ty: Type) -> Availability {
     match ty {
         Type::Image(image) | Type::SampledImage(image) if image.component.bits() != 32 => NOWHERE,
-        Type::Image(ImageType { storage: true, dim, multisampled: false, .. }) if dim != Dim::SubpassData => {
+        Type::Image(ImageType { storage: true, dim, multisampled: false, .. }) if !is_attachment(dim) => {
             since(130, 300)
         }
         Type::SampledImage(ImageType {

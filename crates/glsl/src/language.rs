@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const STORAGE_BUFFER = 1 << 1;
         const VULKAN_MEMORY_MODEL = 1 << 2;
         const VARIABLE_POINTERS = 1 << 3;
+        const WIDE_INDEXING = 1 << 4;
+        const PROMOTE_INDICES = 1 << 5;
     }
 }
 
@@ -256,6 +258,8 @@ impl Language {
             ["optimize" | "debug", "(", _, ")"] => return,
             [name @ ("optimize" | "debug"), ..] => format!("expected `#pragma {name}(on)` or `#pragma {name}(off)`"),
             ["STDGL", "invariant", "(", "all", ")"] => return self.pragmas.insert(Pragmas::INVARIANT_ALL),
+            ["shader_64bit_indexing"] => return self.pragmas.insert(Pragmas::WIDE_INDEXING),
+            ["promote_uint32_indices"] => return self.pragmas.insert(Pragmas::PROMOTE_INDICES),
             ["use_storage_buffer"] => return self.pragmas.insert(Pragmas::STORAGE_BUFFER),
             ["use_vulkan_memory_model"] => return self.pragmas.insert(Pragmas::VULKAN_MEMORY_MODEL),
             ["use_variable_pointers"] if self.target.is_some() && !self.spirv_at_least(Version::V1_3) => {

@@ -4,6 +4,7 @@ use chiaro_base::{Span, Symbol};
 use chiaro_hir::{Contents, ExpressionId, Flags, ImageType, Packing, Qualifiers, Scalar, Slot, Type, TypeId};
 use chiaro_spirv::{Dim, ImageFormat, StorageClass};
 
+use crate::attachment::TILE_SHADING;
 use crate::availability::{ALWAYS, Api, Availability, desktop, extension, since};
 use crate::checker::Checker;
 use crate::code::Code;
@@ -16,11 +17,14 @@ pub(crate) const ENHANCED_LAYOUTS: Availability = desktop(440).or(&[ARB_enhanced
 const FEEDBACK: Availability = ENHANCED_LAYOUTS.only_in(Stages::VERTEX_PROCESSING);
 const LOCATIONS: &[Extension] = &[ARB_explicit_attrib_location, ARB_separate_shader_objects];
 const VULKAN: Availability = ALWAYS.only_for(Api::Vulkan);
+const HEAPS: Availability = extension(&[EXT_descriptor_heap]).only_for(Api::Vulkan);
+const BINDLESS: Availability = extension(&[ARB_bindless_texture]).only_for(Api::NotSpirv);
 
 #[derive(Clone, Copy)]
 enum Meaning {
     Number(Slot),
     ConstantId,
+    DescriptorStride,
     Packing(Packing),
     Order(Flags),
     Marker(Markers),
@@ -60,6 +64,13 @@ static LAYOUTS: &[(&str, Meaning, Availability)] = &[
     ("packed", Meaning::Packing(Packing::Packed), ALWAYS.only_for(Api::NotSpirv)),
     ("row_major", Meaning::Order(Flags::ROW_MAJOR), ALWAYS),
     ("column_major", Meaning::Order(Flags::COLUMN_MAJOR), ALWAYS),
+    ("tile_attachmentqcom", Meaning::Marker(Markers::TILE_ATTACHMENT), TILE_SHADING),
+    ("descriptor_heap", Meaning::Marker(Markers::DESCRIPTOR_HEAP), HEAPS),
+    ("descriptor_stride", Meaning::DescriptorStride, HEAPS),
+    ("bindless_sampler", Meaning::Marker(Markers::BINDLESS), BINDLESS),
+    ("bindless_image", Meaning::Marker(Markers::BINDLESS), BINDLESS),
+    ("bound_sampler", Meaning::Marker(Markers::BINDLESS), BINDLESS),
+    ("bound_image", Meaning::Marker(Markers::BINDLESS), BINDLESS),
     ("push_constant", Meaning::Marker(Markers::PUSH_CONSTANT), VULKAN),
     (
         "shaderrecordext",
@@ -160,6 +171,9 @@ impl Checker<'_> {
         let Some(&(_, meaning, availability)) = LAYOUTS.iter().find(|row| row.0 == name) else {
             return self.add_other_layout(qualification, &name, number, span);
         };
+        if self.is_relaxed() && matches!(meaning, Meaning::Packing(Packing::Shared | Packing::Packed)) {
+            return self.warning(Code::Layout, span, format!("Vulkan has no `{name}` layout, so the default is used"));
+        }
         // SPIR-V's consumers know offsets in every version.
         if self.language.target.is_none() || !matches!(meaning, Meaning::Number(Slot::Offset | Slot::Align)) {
             self.require(&availability, span, format_args!("`{name}`"));
@@ -172,6 +186,7 @@ impl Checker<'_> {
                 None => qualification.common.set(slot, number),
             },
             (Meaning::ConstantId, Some(number)) => qualification.constant_id = Some(number),
+            (Meaning::DescriptorStride, Some(number)) => qualification.descriptor_stride = Some(number),
             (Meaning::Packing(packing), None) => qualification.common.packing = Some(packing),
             (Meaning::Order(order), None) => {
                 qualification.common.flags = (qualification.common.flags - Flags::MATRIX_ORDER) | order
@@ -248,6 +263,7 @@ impl Checker<'_> {
                 && let Some(home) = self.misplaced(*meaning, &qualification.common, site, class, ty)
             {
                 self.error(Code::Layout, span, format!("`{name}` belongs on {home}"));
+                break;
             }
         }
         if qualification.common.has(Slot::Location) {
@@ -284,7 +300,9 @@ impl Checker<'_> {
             class,
             C::Uniform | C::UniformConstant | C::StorageBuffer | C::PhysicalStorageBuffer | C::AtomicCounter
         );
-        let is_laid_out = is_resource || matches!(class, C::PushConstant | C::ShaderRecordBufferKHR | C::Workgroup);
+        let is_task_memory = matches!((self.language.stage, class), (Stage::Task, C::Output) | (Stage::Mesh, C::Input));
+        let is_laid_out =
+            is_resource || matches!(class, C::PushConstant | C::ShaderRecordBufferKHR | C::Workgroup) || is_task_memory;
         let is_interface = matches!(class, C::Input | C::Output);
         let (fits, home) = match meaning {
             Meaning::Number(Slot::Set) => {
@@ -326,6 +344,15 @@ impl Checker<'_> {
             Meaning::Marker(Markers::PUSH_CONSTANT) => {
                 (class == C::PushConstant && site == Site::Block, "a uniform block")
             }
+            Meaning::Marker(Markers::TILE_ATTACHMENT) => (
+                class == C::UniformConstant && self.is_flat_image(ty),
+                "a uniform that is a 2D image, texture or sampler",
+            ),
+            Meaning::Marker(Markers::DESCRIPTOR_HEAP) | Meaning::DescriptorStride => (
+                is_resource && (site == Site::Block || site == Site::Variable && contents.contains(Contents::HANDLE)),
+                "a uniform or buffer block, or an opaque uniform",
+            ),
+            Meaning::Marker(Markers::BINDLESS) => (is_resource || is_interface, "a uniform, an input or an output"),
             Meaning::Marker(_) => (class == C::ShaderRecordBufferKHR && site == Site::Block, "a buffer block"),
             Meaning::ConstantId => {
                 (class == C::Private && site == Site::Variable && ty.as_scalar().is_some(), "a scalar constant")
@@ -415,6 +442,7 @@ fn is_written(qualification: &Qualification, meaning: Meaning) -> bool {
     match meaning {
         Meaning::Number(slot) => qualification.common.has(slot),
         Meaning::ConstantId => qualification.constant_id.is_some(),
+        Meaning::DescriptorStride => qualification.descriptor_stride.is_some(),
         Meaning::Packing(packing) => qualification.common.packing == Some(packing),
         Meaning::Order(order) => qualification.common.flags.contains(order),
         Meaning::Marker(marker) => qualification.markers.contains(marker),

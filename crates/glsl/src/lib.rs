@@ -4,6 +4,7 @@
 
 mod access;
 mod array;
+mod attachment;
 mod attribute;
 mod availability;
 mod binding;
@@ -16,6 +17,7 @@ mod checker;
 mod code;
 mod constructor;
 mod conversion;
+mod descriptor_heap;
 mod extension;
 mod feedback;
 mod function;
@@ -28,6 +30,9 @@ mod layout_qualifier;
 mod link;
 mod literal;
 mod location;
+mod long_vector;
+mod mesh;
+mod minimal_forms;
 mod opaque_type;
 mod operator;
 mod options;

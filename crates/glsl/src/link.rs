@@ -2,7 +2,7 @@
 
 use chiaro_base::{Span, Symbol};
 use chiaro_hir::{
-    ArrayLength, EntryPoint, Features, FunctionId, Member, Qualifiers, Requirement, Slot, Storage, Struct, Type,
+    ArrayLength, EntryPoint, Features, Flags, FunctionId, Member, Qualifiers, Requirement, Slot, Storage, Struct, Type,
     TypeId, Variable, VariableId,
 };
 use chiaro_spirv::{Capability, ExecutionMode, SourceLanguage, StorageClass};
@@ -146,6 +146,15 @@ impl Checker<'_> {
         if is_nvidia && language.stage.is_in(Stages::RAY_TRACING) {
             module.requirements.push(Requirement::Capability(Capability::RayTracingNV));
         }
+        if language.is_enabled(Extension::EXT_opacity_micromap_ray_query_mode) {
+            self.stage_layout.opacity_micromaps.get_or_insert_with(|| module.constants.bool(false));
+        }
+        if language.is_nvidia_mesh() && self.flags_in_use.contains(Flags::PER_PRIMITIVE) {
+            module.requirements.push(Requirement::Capability(Capability::MeshShadingNV));
+        }
+        if language.pragmas.contains(Pragmas::WIDE_INDEXING) {
+            self.stage_layout.set_flag(ExecutionMode::Shader64BitIndexingEXT);
+        }
         if language.pragmas.contains(Pragmas::VARIABLE_POINTERS) {
             module.requirements.push(Requirement::Capability(Capability::VariablePointers));
         }
@@ -154,7 +163,11 @@ impl Checker<'_> {
     /// Checks the stage as a whole, and makes the module fit to lower.
     pub fn link(&mut self) {
         self.check_recursion();
+        self.check_minimal_forms();
         self.size_open_arrays();
+        if self.options.link || self.stage_layout.has_workgroup_size() {
+            self.check_derivative_group();
+        }
         if !self.options.link {
             return;
         }
@@ -176,6 +189,7 @@ impl Checker<'_> {
             self.assign_bindings();
             self.decorate_outputs(&strides);
             self.place_rate_flags();
+            self.drop_costly_locals();
         }
         self.module.entry_point = self.functions.entry_point.map(|function| self.entry_point(function));
     }
@@ -206,9 +220,10 @@ impl Checker<'_> {
             file = Some(includer);
         }
         self.module.source.file = file;
-        let workgroup_size = stage.is_in(Stages::WORKGROUP).then(|| self.workgroup_size());
+        let has_size = stage.is_in(Stages::WORKGROUP) && self.stage_layout.tile_shading_rate().is_none();
+        let workgroup_size = has_size.then(|| self.workgroup_size());
         let name = self.session.symbols.intern(&self.options.entry);
-        EntryPoint { name, function, model: stage.model(), modes: self.stage_layout.modes(), workgroup_size }
+        EntryPoint { name, function, model: self.language.model(), modes: self.stage_layout.modes(), workgroup_size }
     }
 
     fn check_globals(&mut self) {
@@ -259,6 +274,7 @@ impl Checker<'_> {
         }
         if self.language.stage == Stage::Fragment {
             self.check_fragment_outputs();
+            self.match_tile_images();
         }
     }
 

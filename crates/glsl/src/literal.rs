@@ -53,6 +53,11 @@ impl Number<'_> {
             (true, "" | "f" | "F") => Scalar::F32,
             (true, "lf" | "LF" | "lF" | "Lf") => Scalar::F64,
             (true, "hf" | "HF" | "hF" | "Hf") => Scalar::F16,
+            (true, "fe2m1") => Scalar::E2M1,
+            (true, "fe2m3") => Scalar::E2M3,
+            (true, "fe3m2") => Scalar::E3M2,
+            (true, "fue8m0") => Scalar::UE8M0,
+            (true, "fmxint8") => Scalar::MxInt8,
             _ => return None,
         })
     }

@@ -48,7 +48,10 @@ impl Checker<'_> {
             Type::Struct(id) => self.locations.struct_counts.get(&(id, class)).copied().unwrap_or_else(|| {
                 let members = 0..self.module.types.structs[id].members.len();
                 let count = members
-                    .map(|index| self.location_count(self.module.types.structs[id].members[index].ty, class))
+                    .map(|index| {
+                        let member = &self.module.types.structs[id].members[index];
+                        self.location_count(self.one_view(member.ty, member.qualifiers.flags), class)
+                    })
                     .fold(0, u32::saturating_add);
                 self.locations.struct_counts.insert((id, class), count);
                 count
@@ -70,7 +73,9 @@ impl Checker<'_> {
         let Storage::Global(class) = variable.storage else { return None };
         let element =
             self.module.types.as_array(variable.ty).filter(|_| self.is_per_vertex(class, variable.qualifiers.flags));
-        Some((class, element.map_or(variable.ty, |(element, _)| element)))
+        let is_block = self.block_of(variable).is_some();
+        let flags = if is_block { Flags::empty() } else { variable.qualifiers.flags };
+        Some((class, self.one_view(element.map_or(variable.ty, |(element, _)| element), flags)))
     }
 
     pub fn claim_locations(&mut self, id: VariableId) {
@@ -80,7 +85,7 @@ impl Checker<'_> {
             self.block_of(&self.module[id]).filter(|_| matches!(class, StorageClass::Input | StorageClass::Output))
         {
             for member in self.module.types.structs[block].members.clone() {
-                self.claim(class, member.ty, member.qualifiers, member.span);
+                self.claim(class, self.one_view(member.ty, member.qualifiers.flags), member.qualifiers, member.span);
             }
         }
     }
@@ -88,8 +93,11 @@ impl Checker<'_> {
     fn claim(&mut self, class: StorageClass, ty: TypeId, qualifiers: Qualifiers, span: Span) {
         let Some(first) = qualifiers.get(Slot::Location) else { return };
         let is_interface = matches!(class, StorageClass::Input | StorageClass::Output);
-        let count =
-            if is_interface || class == StorageClass::UniformConstant { self.location_count(ty, class) } else { 1 };
+        let count = if is_interface || matches!(class, StorageClass::UniformConstant | StorageClass::TileImageEXT) {
+            self.location_count(ty, class)
+        } else {
+            1
+        };
         let attachments = self.limit(crate::resource_limits::Limit::MaxDrawBuffers) as u32;
         if class == StorageClass::Output
             && self.language.stage == Stage::Fragment
@@ -173,7 +181,10 @@ impl Checker<'_> {
     fn lacks_location(&self, id: VariableId, class: StorageClass) -> bool {
         let variable = &self.module[id];
         let is_placed = |qualifiers: &Qualifiers| {
-            qualifiers.has(Slot::Location) || qualifiers.built_in.is_some() || !qualifiers.annotations.is_empty()
+            qualifiers.has(Slot::Location)
+                || qualifiers.built_in.is_some()
+                || qualifiers.flags.contains(Flags::PER_TASK)
+                || !qualifiers.annotations.is_empty()
         };
         let members = self.block_of(variable).map_or(&[][..], |block| &self.module.types.structs[block].members);
         let needs_one = matches!(class, StorageClass::Input | StorageClass::Output)

@@ -88,7 +88,7 @@ impl Checker<'_> {
         let scalar = self.module.types.component(ty);
         let (op, fits) = match operator.token {
             TokenKind::Bang => (Some(UnaryOp::Not), ty == TypeId::BOOL),
-            TokenKind::Tilde => (Some(UnaryOp::Complement), ty.as_numeric().is_some_and(|it| it.scalar.is_integer())),
+            TokenKind::Tilde => (Some(UnaryOp::Complement), self.vector_component(ty).is_some_and(Scalar::is_integer)),
             token => ((token == TokenKind::Minus).then_some(UnaryOp::Negate), scalar.is_some_and(is_arithmetic)),
         };
         if !fits {
@@ -106,8 +106,7 @@ impl Checker<'_> {
 
     pub fn increment(&mut self, operator: Operator, target: ExpressionId, postfix: bool, span: Span) -> ExpressionId {
         let ty = self.read(target);
-        let Some(op) = operator.operation().filter(|_| ty.as_numeric().is_some_and(|it| is_arithmetic(it.scalar)))
-        else {
+        let Some(op) = operator.operation().filter(|_| self.vector_component(ty).is_some_and(is_arithmetic)) else {
             return self.reject_operands(operator, &[target], span);
         };
         self.require_arithmetic(ty, span, "arithmetic");
@@ -152,7 +151,7 @@ impl Checker<'_> {
             }
             (None, self.coerce(value, ty, "the assigned value"))
         } else {
-            self.read(target);
+            // This reads the target, but glslang lets it be `writeonly`, and real shaders rely on that.
             match self.type_binary(operator, target, value) {
                 Some(typed) if typed.left == target && typed.ty == ty => (Some(typed.op), typed.right),
                 _ => return self.reject_operands(operator, &[target, value], span),
@@ -204,6 +203,11 @@ impl Checker<'_> {
         self.coerce(condition, TypeId::BOOL, "a condition")
     }
 
+    /// The scalar of a numeric type or a long vector.
+    fn vector_component(&self, ty: TypeId) -> Option<Scalar> {
+        self.module.types.component(ty).filter(|_| !matches!(self.module.types.get(ty), Type::CooperativeMatrix(_)))
+    }
+
     fn common_type(&self, left: TypeId, right: TypeId) -> Option<TypeId> {
         if self.converts(right, left) { Some(left) } else { self.converts(left, right).then_some(right) }
     }
@@ -227,6 +231,7 @@ impl Checker<'_> {
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
         let typed = match (left_type.as_numeric(), right_type.as_numeric()) {
             (Some(left_type), Some(right_type)) => self.type_numeric(op, (left, left_type), (right, right_type))?,
+            _ if self.is_long_vector(left) || self.is_long_vector(right) => self.type_long(op, left, right)?,
             _ if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) => self.type_equality(op, left, right)?,
             _ => {
                 self.type_cooperative(op, left, right).or_else(|| self.type_address(op, left, right, operator.span))?
@@ -281,6 +286,24 @@ impl Checker<'_> {
         Some(Typed { op, left: self.convert(left, scalar), right: self.convert(right, scalar), ty })
     }
 
+    fn type_long(&mut self, op: BinaryOp, left: ExpressionId, mut right: ExpressionId) -> Option<Typed> {
+        let types = [left, right].map(|operand| self.type_of(operand));
+        let stand_in = self.stand_in(&types)?;
+        let [first, second] =
+            types.map(|ty| self.shortened(ty, stand_in).as_numeric().filter(|it| !it.shape.is_matrix()));
+        let (first, second) = (first?, second?);
+        let converts_vector = first.shape == second.shape && first.scalar != second.scalar;
+        if stand_in.vector.cooperative && (converts_vector || matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)) {
+            return None;
+        }
+        // A count that is spread over the vector gets the vector's own type.
+        if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) && second.shape == Shape::Scalar {
+            right = self.convert(right, first.scalar);
+        }
+        let typed = self.type_numeric(op, (left, first), (right, second))?;
+        Some(Typed { ty: self.lengthened(typed.ty, stand_in), ..typed })
+    }
+
     fn type_equality(&mut self, op: BinaryOp, left: ExpressionId, right: ExpressionId) -> Option<Typed> {
         let ty = self.type_of(left);
         let incomparable = Contents::HANDLE | Contents::REFERENCE | Contents::COOPERATIVE | Contents::SPECIALIZED_ARRAY;
@@ -304,7 +327,12 @@ impl Checker<'_> {
                     && matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide)
             }
         };
-        fits.then(|| Typed { op, left: self.convert(left, component), right: self.convert(right, component), ty })
+        (fits && is_arithmetic(component)).then(|| Typed {
+            op,
+            left: self.convert(left, component),
+            right: self.convert(right, component),
+            ty,
+        })
     }
 
     /// GL_EXT_buffer_reference2: a reference moves by whole blocks, and two references differ by a count of them.

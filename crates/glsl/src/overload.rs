@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::checker::Checker;
 use crate::conversion::{RANKED_CONVERSIONS, SIZED_CONVERSIONS};
-use crate::extension::Extension::ARB_gpu_shader_fp64;
+use crate::extension::Extension::{ARB_gpu_shader_fp64, NV_gpu_shader5};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Parameter {
@@ -45,16 +45,18 @@ impl Checker<'_> {
     ) -> Choice {
         let mut fitting = SmallVec::<[(usize, &[Parameter]); 8]>::new();
         for (index, parameters) in candidates.enumerate().filter(|(_, parameters)| self.fits(parameters, arguments)) {
-            if conversions(parameters, arguments).all(|conversion| conversion.is_none()) {
+            if self.conversions(parameters, arguments).all(|conversion| conversion.is_none()) {
                 return Choice::One(index);
             }
             fitting.push((index, parameters));
         }
         let sized = self.language.has(&SIZED_CONVERSIONS);
         let ranked = sized || self.language.has(&RANKED_CONVERSIONS) || self.language.is_enabled(ARB_gpu_shader_fp64);
+        let by_kind = self.language.is_enabled(NV_gpu_shader5);
         let beats = |ours: &[Parameter], theirs: &[Parameter]| {
-            let pairs = conversions(ours, arguments).zip(conversions(theirs, arguments));
-            let orders: SmallVec<[Ordering; 8]> = pairs.map(|(ours, theirs)| compare(ours, theirs, sized)).collect();
+            let pairs = self.conversions(ours, arguments).zip(self.conversions(theirs, arguments));
+            let orders: SmallVec<[Ordering; 8]> =
+                pairs.map(|(ours, theirs)| compare(ours, theirs, sized, by_kind)).collect();
             ranked && orders.contains(&Ordering::Less) && !orders.contains(&Ordering::Greater)
         };
         let is_best = |&&(index, ours): &&(usize, &[Parameter])| {
@@ -63,31 +65,36 @@ impl Checker<'_> {
         if let Some(&(index, _)) = fitting.iter().find(is_best) {
             return Choice::One(index);
         }
-        let cheapest =
-            fitting.iter().min_by_key(|(_, parameters)| conversions(parameters, arguments).map(distance).sum::<u32>());
+        let cheapest = fitting
+            .iter()
+            .min_by_key(|(_, parameters)| self.conversions(parameters, arguments).map(distance).sum::<u32>());
         cheapest.map_or(Choice::None, |&(index, _)| Choice::Ambiguous(index))
+    }
+
+    fn conversions(&self, parameters: &[Parameter], arguments: &[TypeId]) -> impl Iterator<Item = Conversion> {
+        parameters.iter().zip(arguments).map(|(parameter, &argument)| {
+            let (argument, wanted) =
+                (self.module.types.component(argument)?, self.module.types.component(parameter.ty)?);
+            (argument != wanted).then_some(if parameter.passing == Passing::Out {
+                (wanted, argument)
+            } else {
+                (argument, wanted)
+            })
+        })
     }
 }
 
-fn conversions(parameters: &[Parameter], arguments: &[TypeId]) -> impl Iterator<Item = Conversion> {
-    parameters.iter().zip(arguments).map(|(parameter, argument)| {
-        let (argument, wanted) = (argument.as_numeric()?.scalar, parameter.ty.as_numeric()?.scalar);
-        (argument != wanted).then_some(if parameter.passing == Passing::Out {
-            (wanted, argument)
-        } else {
-            (argument, wanted)
-        })
-    })
-}
-
-/// `Less` if `ours` is the better conversion, `Equal` if neither is.
-fn compare(ours: Conversion, theirs: Conversion, sized: bool) -> Ordering {
+/// `Less` if `ours` is the better conversion, `Equal` if neither is. GL_NV_gpu_shader5 also ranks them `by_kind`.
+fn compare(ours: Conversion, theirs: Conversion, sized: bool, by_kind: bool) -> Ordering {
     let (Some(ours), Some(theirs)) = (ours, theirs) else { return ours.is_some().cmp(&theirs.is_some()) };
     let is_promotion = |(from, to): (Scalar, Scalar)| {
-        from.is_float() && to.is_float() || sized && from.bits() < 32 && to == Scalar::I32
+        from.is_float() && to.is_float()
+            || if by_kind { from.kind() == to.kind() } else { sized && from.bits() < 32 && to == Scalar::I32 }
     };
     match is_promotion(theirs).cmp(&is_promotion(ours)) {
-        Ordering::Equal if ours.1.is_float() && theirs.1.is_float() => ours.1.bits().cmp(&theirs.1.bits()),
+        Ordering::Equal if ours.1.kind() == theirs.1.kind() && (by_kind || ours.1.is_float()) => {
+            ours.1.bits().cmp(&theirs.1.bits())
+        }
         order => order,
     }
 }

@@ -1,7 +1,7 @@
 //! Matching the interfaces of a program's stages (GLSL 4.60 §4.3.4, §4.3.5, §4.3.9).
 
 use chiaro_base::{Session, Span, Symbol};
-use chiaro_hir::{ArrayLength, Flags, Member, Packing, Precision, Slot, Storage, Type, TypeId, VariableId};
+use chiaro_hir::{ArrayLength, Flags, Member, Packing, Precision, Slot, Storage, StructKind, Type, TypeId, VariableId};
 use chiaro_spirv::StorageClass;
 
 use crate::array::Owner;
@@ -24,10 +24,11 @@ struct Item {
     is_block: bool,
     members: Vec<(Symbol, Option<u32>)>,
     span: Span,
+    /// By code that the entry point reaches.
     is_used: bool,
-    /// The type, spelt out, without its outermost length.
+    /// The type, spelt out, without its outermost length or those of a block's members.
     element: String,
-    length: Length,
+    lengths: Vec<Length>,
     /// Its location, component, binding and set.
     slots: [Option<u32>; 4],
     /// What must be equal: packing, matrix order, `patch`, and in ESSL a uniform's precision.
@@ -60,11 +61,22 @@ impl Length {
 impl Checker<'_> {
     /// To be taken before the open arrays get their sizes.
     pub fn interface(&self) -> Interface {
-        let items = self.module.globals.iter().filter_map(|&id| self.interface_item(id));
+        let live = self.live_globals();
+        let items = self.module.globals.iter().filter_map(|&id| self.interface_item(id, live[id]));
         Interface { stage: self.language.stage, items: items.collect() }
     }
 
-    fn interface_item(&self, id: VariableId) -> Option<Item> {
+    /// `ty` without its outermost length, and that length.
+    fn split_length(&self, ty: TypeId, owner: Owner) -> (TypeId, Length) {
+        match self.module.types.as_array(ty) {
+            None => (ty, Length::NotArray),
+            Some((element, ArrayLength::Fixed(length))) => (element, Length::Written(length)),
+            Some((element, ArrayLength::Specialized(_))) => (element, Length::Unknown),
+            Some((element, _)) => (element, self.implicit_length(owner).map_or(Length::Unknown, Length::Implied)),
+        }
+    }
+
+    fn interface_item(&self, id: VariableId, is_used: bool) -> Option<Item> {
         let (variable, types) = (&self.module[id], &self.module.types);
         let (class, ty) = self.located_type(id)?;
         let block = self.block_of(variable).map(|block| &types.structs[block]);
@@ -72,16 +84,11 @@ impl Checker<'_> {
         if matches!(class, StorageClass::Private | StorageClass::Workgroup) || self.text(name).starts_with("gl_") {
             return None;
         }
-        let (element, length) = match types.as_array(ty) {
-            None => (ty, Length::NotArray),
-            Some((element, ArrayLength::Fixed(length))) => (element, Length::Written(length)),
-            Some((element, _)) => (
-                element,
-                self.implicit_length(Owner::Variable(id))
-                    .filter(|_| self.is_unsized(ty))
-                    .map_or(Length::Unknown, Length::Implied),
-            ),
-        };
+        let (element, length) = self.split_length(ty, Owner::Variable(id));
+        let member_lengths = self.block_of(variable).into_iter().flat_map(|block| {
+            let members = (0..).zip(&types.structs[block].members);
+            members.map(move |(index, member)| self.split_length(member.ty, Owner::Member(block, index)).1)
+        });
         let is_uniform = !matches!(class, StorageClass::Input | StorageClass::Output);
         let qualifiers = variable.qualifiers;
         let precision = if is_uniform && self.language.is_es() { qualifiers.precision } else { Precision::None };
@@ -95,9 +102,9 @@ impl Checker<'_> {
                 .map(|member| (member.name, member.qualifiers.get(Slot::Location)))
                 .collect(),
             span: variable.span,
-            is_used: self.first_uses[id].is_some(),
+            is_used,
             element: self.spell_out(element, 0),
-            length,
+            lengths: std::iter::once(length).chain(member_lengths).collect(),
             slots: [Slot::Location, Slot::Component, Slot::Binding, Slot::Set].map(|slot| qualifiers.get(slot)),
             traits: (qualifiers.packing, qualifiers.flags & Flags::PATCH, precision),
             value: variable
@@ -114,7 +121,7 @@ impl Checker<'_> {
         let Type::Struct(id) = types.get(types.innermost(ty)) else { return self.type_name(ty) };
         let member = |member: &Member| {
             let order = if member.qualifiers.flags.contains(Flags::ROW_MAJOR) { "row_major " } else { "" };
-            let open = types.as_array(member.ty).filter(|_| self.is_unsized(member.ty));
+            let open = types.as_array(member.ty).filter(|_| types.structs[id].kind == StructKind::Block);
             let spelt = open.map_or_else(
                 || self.spell_out(member.ty, depth + 1),
                 |(element, _)| self.spell_out(element, depth + 1) + "[]",
@@ -199,7 +206,7 @@ fn compare(
         |ours: &Option<u32>, theirs: &Option<u32>| ours.zip(*theirs).is_some_and(|(ours, theirs)| ours != theirs);
     let fault = if first.element != second.element {
         "type"
-    } else if !first.length.agrees_with(second.length, is_uniform) {
+    } else if !first.lengths.iter().zip(&second.lengths).all(|(ours, &theirs)| ours.agrees_with(theirs, is_uniform)) {
         "array size"
     } else if first.traits != second.traits
         || first.slots.iter().zip(&second.slots).any(|(ours, theirs)| contradict(ours, theirs))

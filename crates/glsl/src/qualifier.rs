@@ -37,6 +37,10 @@ bitflags::bitflags! {
         const BUFFER_REFERENCE = 1 << 2;
         const BY_REFERENCE = 1 << 3;
         const LITERAL = 1 << 4;
+        const TILE_ATTACHMENT = 1 << 5;
+        const DESCRIPTOR_HEAP = 1 << 6;
+        /// Any of GL_ARB_bindless_texture's choices, which matter to OpenGL's drivers alone.
+        const BINDLESS = 1 << 7;
     }
 }
 
@@ -63,6 +67,7 @@ pub(crate) struct Qualification {
     pub has_layout: bool,
     pub format: ImageFormat,
     pub constant_id: Option<u32>,
+    pub descriptor_stride: Option<u32>,
     pub markers: Markers,
     pub settings: Vec<WrittenSetting>,
     pub annotations: Vec<Annotation>,
@@ -82,6 +87,8 @@ pub(crate) fn flag_name(flags: Flags) -> String {
     match name.as_str() {
         "explicit_interpolation" => "__explicitInterpAMD".into(),
         "row_major" | "column_major" => name,
+        "per_view" => "perviewNV".into(),
+        "per_task" => "taskNV".into(),
         "per_vertex" | "per_primitive" | "non_uniform" => name.replace('_', "") + "EXT",
         _ => name.replace('_', ""),
     }

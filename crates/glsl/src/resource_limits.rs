@@ -119,15 +119,15 @@ limits! {
     MaxCullDistances 8 desktop(450).or(&[ARB_cull_distance, EXT_clip_cull_distance]);
     MaxCombinedClipAndCullDistances 8 desktop(450).or(&[ARB_cull_distance, EXT_clip_cull_distance]);
     MaxSamples 4 since(450, 310);
-    MaxMeshOutputVerticesNV 256 NOWHERE;
-    MaxMeshOutputPrimitivesNV 512 NOWHERE;
+    MaxMeshOutputVerticesNV 256 extension(&[NV_mesh_shader]);
+    MaxMeshOutputPrimitivesNV 512 extension(&[NV_mesh_shader]);
     MaxMeshWorkGroupSizeX_NV 32 NOWHERE;
     MaxMeshWorkGroupSizeY_NV 1 NOWHERE;
     MaxMeshWorkGroupSizeZ_NV 1 NOWHERE;
     MaxTaskWorkGroupSizeX_NV 32 NOWHERE;
     MaxTaskWorkGroupSizeY_NV 1 NOWHERE;
     MaxTaskWorkGroupSizeZ_NV 1 NOWHERE;
-    MaxMeshViewCountNV 4 NOWHERE;
+    MaxMeshViewCountNV 4 extension(&[NV_mesh_shader]);
     MaxMeshOutputVerticesEXT 256 NOWHERE;
     MaxMeshOutputPrimitivesEXT 256 NOWHERE;
     MaxMeshWorkGroupSizeX_EXT 128 NOWHERE;

@@ -1,9 +1,10 @@
 //! The layout qualifiers that describe a whole stage, and become execution modes (GLSL 4.60 §4.4.1, §4.4.2).
 
 use chiaro_base::Span;
-use chiaro_hir::{ConstantId, ConstantKind, Mode, Operand, TypeId};
-use chiaro_spirv::{ExecutionMode as M, StorageClass};
+use chiaro_hir::{Annotation, ConstantId, ConstantKind, Mode, Operand, TypeId};
+use chiaro_spirv::{Decoration, ExecutionMode as M, StorageClass};
 
+use crate::attachment::{TILE_IMAGES, TILE_SHADING};
 use crate::availability::{ALWAYS, Api, Availability, desktop, extension, since};
 use crate::checker::Checker;
 use crate::code::Code;
@@ -27,6 +28,13 @@ pub(crate) enum Setting {
     Count(M),
     LocalSize(usize),
     LocalSizeId(usize),
+    TileShadingRate(usize),
+    /// Of the faces that are at the front, or of those at the back.
+    StencilBound {
+        front: bool,
+    },
+    /// Says something of the built-in that it stands on.
+    Decorate(Decoration),
     /// Matters to OpenGL's drivers alone.
     Advice,
     Views,
@@ -39,6 +47,9 @@ pub(crate) enum Subject {
     Out,
     FragCoord,
     FragDepth,
+    Layer,
+    Stencil,
+    SampleMask,
     /// `layout(…);`
     Nothing,
 }
@@ -75,12 +86,14 @@ const MESH: Availability = ALWAYS.only_in(Stages::MESH);
 const WORKGROUP: Availability = since(430, 310).or(&[ARB_compute_shader]).only_in(Stages::WORKGROUP);
 const WORKGROUP_ID: Availability = WORKGROUP.only_for(Api::Spirv);
 const DERIVATIVES_KHR: Availability = extension(&[KHR_compute_shader_derivatives]).only_in(Stages::WORKGROUP);
-const DERIVATIVES_NV: Availability = extension(&[NV_compute_shader_derivatives]).only_in(Stages::WORKGROUP);
+const DERIVATIVES_NV: Availability = extension(&[NV_compute_shader_derivatives]).only_in(Stages::COMPUTE);
 const COORDINATES: Availability = desktop(150).or(&[ARB_fragment_coord_conventions]).only_in(Stages::FRAGMENT);
 const DEPTH: Availability =
     desktop(420).or(&[ARB_conservative_depth, EXT_conservative_depth]).only_in(Stages::FRAGMENT);
 const INTERLOCK: Availability = fragment(&[ARB_fragment_shader_interlock]);
 const BLEND: Availability = since(u16::MAX, 320).or(&[KHR_blend_equation_advanced]).only_in(Stages::FRAGMENT);
+const TILE_RATE: Availability = TILE_SHADING.only_in(Stages::COMPUTE);
+const EARLY_AND_LATE: Availability = fragment(&[AMD_shader_early_and_late_fragment_tests]);
 /// The mode of a qualifier that SPIR-V has no word for.
 const NO_MODE: M = M(u32::MAX);
 
@@ -136,6 +149,23 @@ static SETTINGS: &[Row] = &[
     choice("pixel_interlock_unordered", In, Interlock, M::PixelInterlockUnorderedEXT, INTERLOCK),
     choice("sample_interlock_ordered", In, Interlock, M::SampleInterlockOrderedEXT, INTERLOCK),
     choice("sample_interlock_unordered", In, Interlock, M::SampleInterlockUnorderedEXT, INTERLOCK),
+    flag("early_and_late_fragment_tests_amd", In, M::EarlyAndLateFragmentTestsAMD, EARLY_AND_LATE),
+    choice("stencil_ref_unchanged_front_amd", Stencil, StencilBound { front: true }, M::StencilRefUnchangedFrontAMD, EARLY_AND_LATE),
+    choice("stencil_ref_greater_front_amd", Stencil, StencilBound { front: true }, M::StencilRefGreaterFrontAMD, EARLY_AND_LATE),
+    choice("stencil_ref_less_front_amd", Stencil, StencilBound { front: true }, M::StencilRefLessFrontAMD, EARLY_AND_LATE),
+    choice("stencil_ref_unchanged_back_amd", Stencil, StencilBound { front: false }, M::StencilRefUnchangedBackAMD, EARLY_AND_LATE),
+    choice("stencil_ref_greater_back_amd", Stencil, StencilBound { front: false }, M::StencilRefGreaterBackAMD, EARLY_AND_LATE),
+    choice("stencil_ref_less_back_amd", Stencil, StencilBound { front: false }, M::StencilRefLessBackAMD, EARLY_AND_LATE),
+    flag("non_coherent_color_attachment_readext", In, M::NonCoherentColorAttachmentReadEXT, TILE_IMAGES),
+    flag("non_coherent_depth_attachment_readext", In, M::NonCoherentDepthAttachmentReadEXT, TILE_IMAGES),
+    flag("non_coherent_stencil_attachment_readext", In, M::NonCoherentStencilAttachmentReadEXT, TILE_IMAGES),
+    flag("non_coherent_attachment_readqcom", In, M::NonCoherentTileAttachmentReadQCOM, TILE_SHADING.only_in(Stages::FRAGMENT)),
+    number("shading_rate_xqcom", In, TileShadingRate(0), TILE_RATE),
+    number("shading_rate_yqcom", In, TileShadingRate(1), TILE_RATE),
+    number("shading_rate_zqcom", In, TileShadingRate(2), TILE_RATE),
+    choice("viewport_relative", Layer, Decorate(Decoration::ViewportRelativeNV), NO_MODE, extension(&[NV_viewport_array2])),
+    number("secondary_view_offset", Layer, Decorate(Decoration::SecondaryViewportRelativeNV), extension(&[NV_stereo_view_rendering])),
+    choice("override_coverage", SampleMask, Decorate(Decoration::OverrideCoverageNV), NO_MODE, fragment(&[NV_sample_mask_override_coverage])),
     choice("primitive_culling", Nothing, Advice, NO_MODE, extension(&[EXT_ray_flags_primitive_culling])),
     choice("blend_support_", Out, Advice, NO_MODE, BLEND),
 ];
@@ -161,6 +191,11 @@ impl WrittenSetting {
         self.row.subject == Nothing
     }
 
+    pub fn decoration(self) -> Option<Annotation> {
+        let Decorate(decoration) = self.row.setting else { return None };
+        Some(Annotation { decoration, operands: self.number.map(Operand::Literal).into_iter().collect() })
+    }
+
     pub fn name(self) -> &'static str {
         self.row.name
     }
@@ -172,6 +207,8 @@ pub(crate) struct StageLayout {
     values: Vec<(Setting, u32, Span)>,
     /// From attributes and `spirv_execution_mode`.
     pub further_modes: Vec<Mode>,
+    /// The value of `gl_EnableOpacityMicromapEXT`.
+    pub opacity_micromaps: Option<ConstantId>,
 }
 
 impl StageLayout {
@@ -195,6 +232,12 @@ impl StageLayout {
 
     pub fn primitive_count(&self) -> Option<u32> {
         self.get(Count(M::OutputPrimitivesEXT))
+    }
+
+    /// Where there is one, the implementation chooses the workgroup's size.
+    pub fn tile_shading_rate(&self) -> Option<[u32; 3]> {
+        let rates = [0, 1, 2].map(|axis| self.get(TileShadingRate(axis)));
+        rates.iter().any(Option::is_some).then(|| rates.map(|rate| rate.unwrap_or(1)))
     }
 
     pub fn has_workgroup_size(&self) -> bool {
@@ -227,11 +270,17 @@ impl StageLayout {
 
     pub fn modes(&self) -> Vec<Mode> {
         let modes = self.values.iter().filter_map(|&(setting, value, _)| match setting {
-            LocalSize(_) | LocalSizeId(_) | Views => None,
+            LocalSize(_) | LocalSizeId(_) | TileShadingRate(_) | Decorate(_) | Views => None,
             Count(mode) => Some(Mode { mode, operands: vec![Operand::Literal(value)] }),
             _ => (M(value) != NO_MODE).then(|| Mode { mode: M(value), operands: Vec::new() }),
         });
-        modes.chain(self.further_modes.iter().cloned()).collect()
+        let rate = self
+            .tile_shading_rate()
+            .map(|rate| Mode { mode: M::TileShadingRateQCOM, operands: rate.map(Operand::Literal).into() });
+        let micromaps = self
+            .opacity_micromaps
+            .map(|it| Mode { mode: M::OpacityMicromapIdKHR, operands: vec![Operand::Constant(it)] });
+        modes.chain(rate).chain(micromaps).chain(self.further_modes.iter().cloned()).collect()
     }
 }
 
@@ -258,8 +307,16 @@ impl Checker<'_> {
                 row.name == named.name && self.language.could_have(&row.availability) && subject == row.subject
             };
             let Some(row) = SETTINGS.iter().find(fits) else {
-                let home = ["`in`", "`out`", "`gl_FragCoord`", "`gl_FragDepth`", "no declaration at all"]
-                    [named.subject as usize];
+                let home = [
+                    "`in`",
+                    "`out`",
+                    "`gl_FragCoord`",
+                    "`gl_FragDepth`",
+                    "`gl_Layer`",
+                    "`gl_FragStencilRefARB`",
+                    "`gl_SampleMask`",
+                    "no declaration at all",
+                ][named.subject as usize];
                 self.error(Code::Layout, span, format!("`{}` belongs on {home}", named.name));
                 continue;
             };
@@ -280,6 +337,9 @@ impl Checker<'_> {
             if value < least {
                 return;
             }
+        }
+        if matches!(row.setting, TileShadingRate(0 | 1)) && !value.is_power_of_two() {
+            self.error(Code::Layout, span, format!("`{}` must be a power of two", row.name));
         }
         match self.stage_layout.values.iter().find(|known| known.0 == row.setting) {
             None => self.stage_layout.values.push((row.setting, value, span)),
@@ -302,8 +362,17 @@ impl Checker<'_> {
 
     fn setting_range(&self, setting: Setting) -> Option<(u32, i32)> {
         use Limit::*;
+        let is_nvidia = self.language.is_nvidia_mesh();
         let (least, limit) = match (setting, self.language.stage) {
-            (Count(M::Invocations) | Views, _) => return Some((1, i32::MAX)),
+            (Count(M::Invocations) | Views | TileShadingRate(_), _) => return Some((1, i32::MAX)),
+            (LocalSize(axis), Stage::Mesh) if is_nvidia => {
+                (1, [MaxMeshWorkGroupSizeX_NV, MaxMeshWorkGroupSizeY_NV, MaxMeshWorkGroupSizeZ_NV][axis])
+            }
+            (LocalSize(axis), Stage::Task) if is_nvidia => {
+                (1, [MaxTaskWorkGroupSizeX_NV, MaxTaskWorkGroupSizeY_NV, MaxTaskWorkGroupSizeZ_NV][axis])
+            }
+            (Count(M::OutputPrimitivesEXT), _) if is_nvidia => (0, MaxMeshOutputPrimitivesNV),
+            (Count(_), Stage::Mesh) if is_nvidia => (0, MaxMeshOutputVerticesNV),
             (LocalSize(axis), Stage::Mesh) => {
                 (1, [MaxMeshWorkGroupSizeX_EXT, MaxMeshWorkGroupSizeY_EXT, MaxMeshWorkGroupSizeZ_EXT][axis])
             }
@@ -370,25 +439,25 @@ impl Checker<'_> {
             }
             _ => &[],
         };
-        let mut missing: Vec<_> =
-            needed.iter().filter(|(setting, _)| layout.get(*setting).is_none()).map(|need| need.1).collect();
-        let [x, y, z] = [0, 1, 2].map(|axis| {
-            if layout.get(LocalSizeId(axis)).is_some() {
-                4
-            } else {
-                u128::from(layout.get(LocalSize(axis)).unwrap_or(1))
-            }
+        needed.iter().filter(|(setting, _)| layout.get(*setting).is_none()).map(|need| need.1).collect()
+    }
+
+    /// Derivatives in a workgroup need whole quads.
+    pub fn check_derivative_group(&mut self) {
+        let layout = &self.stage_layout;
+        let Some(&(_, group, span)) = layout.values.iter().find(|value| value.0 == DerivativeGroup) else { return };
+        let [x, y, z] = [0, 1, 2].map(|axis| match layout.get(LocalSizeId(axis)) {
+            Some(_) => 4,
+            None => u128::from(layout.get(LocalSize(axis)).unwrap_or(1)),
         });
-        match layout.get(DerivativeGroup).map(M) {
-            Some(M::DerivativeGroupQuadsKHR) if x % 2 != 0 || y % 2 != 0 => {
-                missing.push("an even workgroup width and height, for its quads")
+        let fault = match M(group) {
+            M::DerivativeGroupQuadsKHR if x % 2 != 0 || y % 2 != 0 => "quads need an even workgroup width and height",
+            M::DerivativeGroupLinearKHR if x * y * z % 4 != 0 => {
+                "linear derivatives need a workgroup size that is a multiple of four"
             }
-            Some(M::DerivativeGroupLinearKHR) if x * y * z % 4 != 0 => {
-                missing.push("a workgroup size that is a multiple of four, for its derivatives")
-            }
-            _ => {}
-        }
-        missing
+            _ => return,
+        };
+        self.error(Code::Layout, span, fault);
     }
 }
 

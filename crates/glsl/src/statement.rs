@@ -8,8 +8,6 @@ use rustc_hash::FxHashMap;
 use crate::access::PACK_420;
 use crate::checker::Checker;
 use crate::code::Code;
-use crate::keyword::Keyword;
-use crate::resource_limits::Limit;
 
 /// A switch whose body is being read.
 pub(crate) struct Switch {
@@ -19,18 +17,6 @@ pub(crate) struct Switch {
 }
 
 impl Checker<'_> {
-    /// ESSL 1.00 appendix A: an implementation may have only `for` loops.
-    pub fn check_loop_kind(&mut self, keyword: Option<Keyword>, span: Span) {
-        let limit = match keyword {
-            Some(Keyword::While) => Limit::whileLoops,
-            Some(Keyword::Do) => Limit::doWhileLoops,
-            _ => return,
-        };
-        if self.limit(limit) == 0 {
-            self.error(Code::LoopForm, span, format!("this kind of loop is ruled out by the limit `{limit:?}`"));
-        }
-    }
-
     pub fn statement(&mut self, kind: StatementKind, span: Span) -> StatementId {
         self.module.statements.push(Statement { kind, span })
     }
@@ -73,7 +59,7 @@ impl Checker<'_> {
             }
             Some(value) => {
                 let found = self.read(value);
-                self.require_arithmetic(found, span, "a returned value");
+                self.require_arithmetic(result, span, "a returned value");
                 if found != result
                     && self.converts(found, result)
                     && !self.language.has(&PACK_420)

@@ -125,13 +125,17 @@ const DIMENSIONS: [(&str, Dim); 6] = [
 pub(crate) fn read_image(word: &str) -> Option<(Type, Availability)> {
     let (family, component, mut rest) = IMAGE_PREFIXES.iter().find_map(|&(prefix, component)| {
         let rest = word.strip_prefix(prefix)?;
-        let family =
-            ["sampler", "image", "texture", "subpassInput"].into_iter().find(|family| rest.starts_with(family))?;
+        let family = ["sampler", "image", "texture", "subpassInput", "attachmentEXT"]
+            .into_iter()
+            .find(|family| rest.starts_with(family))?;
         Some((family, component, &rest[family.len()..]))
     })?;
     let mut take = |part: &str| rest.strip_prefix(part).map(|after| rest = after).is_some();
-    let dim =
-        if family == "subpassInput" { Dim::SubpassData } else { DIMENSIONS.iter().find(|(name, _)| take(name))?.1 };
+    let dim = match family {
+        "subpassInput" => Dim::SubpassData,
+        "attachmentEXT" => Dim::TileImageDataEXT,
+        _ => DIMENSIONS.iter().find(|(name, _)| take(name))?.1,
+    };
     let (multisampled, arrayed, shadow) = (take("MS"), take("Array"), take("Shadow"));
     let exists = rest.is_empty()
         && (!multisampled || matches!(dim, Dim::Dim2D | Dim::SubpassData))
@@ -142,7 +146,7 @@ pub(crate) fn read_image(word: &str) -> Option<(Type, Availability)> {
                 && !multisampled
                 && !matches!(dim, Dim::Dim3D | Dim::Buffer))
         && (component.bits() != 64 || family == "image");
-    let storage = matches!(family, "image" | "subpassInput");
+    let storage = !matches!(family, "sampler" | "texture");
     let image = ImageType { component, dim, arrayed, multisampled, shadow, storage, format: ImageFormat::Unknown };
     let ty = if family == "sampler" { Type::SampledImage(image) } else { Type::Image(image) };
     exists.then(|| (ty, image_availability(family, image)))
@@ -157,6 +161,7 @@ fn image_availability(
     match (family, dim) {
         _ if component == Scalar::F16 => extension(&[AMD_gpu_shader_half_float_fetch]),
         _ if component.bits() == 64 => extension(&[EXT_shader_image_int64]),
+        ("attachmentEXT", _) => crate::attachment::TILE_IMAGES,
         ("texture" | "subpassInput", _) => ALWAYS.only_for(Api::Vulkan),
         ("image", _) => match dim {
             Dim::Buffer => since(420, 320).or(BUFFER),
@@ -198,6 +203,7 @@ pub(crate) fn image_name(image: ImageType, combined: bool) -> String {
     let dim = DIMENSIONS.iter().find(|(_, dim)| *dim == image.dim).map_or("", |row| row.0);
     let family = match image.dim {
         Dim::SubpassData => "subpassInput",
+        Dim::TileImageDataEXT => "attachmentEXT",
         _ if combined => "sampler",
         _ if image.storage => "image",
         _ => "texture",
@@ -234,6 +240,11 @@ pub fn type_name(module: &Module, symbols: &Interner, mut ty: TypeId) -> String 
         Type::CooperativeMatrix(matrix) => {
             let parameters = [matrix.scope, matrix.rows, matrix.columns, matrix.usage].map(number).join(", ");
             format!("coopmat<{}, {parameters}>", type_name(module, symbols, TypeId::scalar(matrix.component)))
+        }
+        Type::LongVector(vector) => {
+            let length = if let ArrayLength::Fixed(length) = vector.length { length.to_string() } else { "…".into() };
+            let component = type_name(module, symbols, TypeId::scalar(vector.component));
+            format!("{}<{component}, {length}>", if vector.cooperative { "coopvecNV" } else { "vector" })
         }
         Type::Opaque(id) => symbols[types.opaque(id).name].into(),
         Type::String => "string".into(),

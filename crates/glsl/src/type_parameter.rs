@@ -1,13 +1,20 @@
-//! The types that take parameters in angle brackets (GL_KHR_cooperative_matrix, GL_NV_cooperative_matrix2).
+//! The types that take parameters in angle brackets.
 
 use chiaro_base::Span;
-use chiaro_hir::{ConstantId, CooperativeMatrix, ExpressionId, Features, Scalar, Type, TypeId};
+use chiaro_hir::{
+    ArrayLength, ConstantId, CooperativeMatrix, ExpressionId, Features, LongVector, OpaqueType, Operand, Scalar, Type,
+    TypeId,
+};
 use chiaro_spirv::Op;
 
+use crate::availability::extension;
 use crate::checker::Checker;
 use crate::code::Code;
+use crate::extension::Extension::*;
 
 const MOST_TENSOR_DIMENSIONS: i128 = 5;
+/// As many as one instruction can list.
+const MOST_COMPONENTS: i128 = 65_532;
 
 impl Checker<'_> {
     /// `coopmat<component, scope, rows, columns, use>`
@@ -61,6 +68,80 @@ impl Checker<'_> {
                 .map(|index| self.module.constants.scalar(scalar(index), index.saturating_sub(2) as u64)),
         );
         self.opaque_type(op, &constants)
+    }
+
+    /// `vector<component, length>` (GL_EXT_long_vector) or `coopvecNV<component, length>`.
+    pub fn long_vector(
+        &mut self,
+        component: TypeId,
+        parameters: &[ExpressionId],
+        cooperative: bool,
+        span: Span,
+    ) -> TypeId {
+        let Some((component, length)) = self.component_and_count(component, parameters, "a vector", span) else {
+            return TypeId::ERROR;
+        };
+        if cooperative {
+            self.module.features |= Features::VULKAN_MEMORY_MODEL | Features::STORAGE_BUFFER_CLASS;
+        }
+        let length = match self.module.constants.as_integer(length) {
+            _ if cooperative && component == Scalar::Bool => {
+                self.error(Code::TypeMismatch, span, "a cooperative vector cannot hold booleans");
+                return TypeId::ERROR;
+            }
+            Some(size @ 2..=4) if !cooperative => return TypeId::vector(component, size as u8),
+            Some(length) => ArrayLength::Fixed(length as u32),
+            None => ArrayLength::Specialized(length),
+        };
+        self.module.types.intern(Type::LongVector(LongVector { component, length, cooperative }))
+    }
+
+    /// `tensorARM<component, rank>`
+    pub fn tensor_resource(&mut self, component: TypeId, parameters: &[ExpressionId], span: Span) -> TypeId {
+        let Some((scalar, rank)) = self.component_and_count(component, parameters, "a tensor", span) else {
+            return TypeId::ERROR;
+        };
+        let Some(count) = self.module.constants.as_integer(rank) else {
+            self.error(Code::NotConstant, span, "a tensor's rank cannot be a specialisation constant");
+            return TypeId::ERROR;
+        };
+        let needed = match scalar {
+            Scalar::BF16 => ARM_tensors_bfloat16,
+            Scalar::E4M3 => ARM_tensors_float_e4m3,
+            Scalar::E5M2 => ARM_tensors_float_e5m2,
+            _ => ARM_tensors,
+        };
+        let name = format!("tensorARM<{}, {count}>", self.type_name(component));
+        self.require(&extension(&[needed]), span, format_args!("`{name}`"));
+        self.module.types.add_opaque(OpaqueType {
+            name: self.session.symbols.intern(&name),
+            op: Op::TypeTensorARM,
+            operands: vec![Operand::Type(component), Operand::Constant(rank)],
+            requirements: Vec::new(),
+            is_handle: true,
+        })
+    }
+
+    fn component_and_count(
+        &mut self,
+        component: TypeId,
+        parameters: &[ExpressionId],
+        what: &str,
+        span: Span,
+    ) -> Option<(Scalar, ConstantId)> {
+        match (component.as_scalar(), parameters) {
+            (Some(scalar), &[count])
+                if self.module.integer_of(count).is_none_or(|it| (1..=MOST_COMPONENTS).contains(&it)) =>
+            {
+                return Some((scalar, self.type_parameter(count, Scalar::U32)?));
+            }
+            _ if component == TypeId::ERROR => {}
+            _ => {
+                let message = format!("{what} takes a scalar type, and a number from 1 to {MOST_COMPONENTS}");
+                self.error(Code::TypeMismatch, span, message);
+            }
+        }
+        None
     }
 
     fn type_parameter(&mut self, value: ExpressionId, scalar: Scalar) -> Option<ConstantId> {

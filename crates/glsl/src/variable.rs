@@ -2,7 +2,7 @@
 
 use chiaro_base::{Span, Symbol};
 use chiaro_hir::{
-    ConstantId, ConstantKind, Contents, ExpressionId, Flags, Qualifiers, Statement, StatementId, StatementKind,
+    ConstantId, ConstantKind, Contents, ExpressionId, Flags, Qualifiers, Scalar, Statement, StatementId, StatementKind,
     Storage, StructKind, Type, TypeId, Variable, VariableId,
 };
 use chiaro_spirv::{Op, StorageClass};
@@ -15,7 +15,7 @@ use crate::code::Code;
 use crate::extension::Extension::*;
 use crate::initializer::Initializer;
 use crate::layout_qualifier::Site;
-use crate::qualifier::{Qualification, StorageQualifier};
+use crate::qualifier::{Markers, Qualification, StorageQualifier};
 use crate::scope::Entity;
 
 const RUN_TIME_INITIALIZERS: Availability = since(0, u16::MAX).or(&[EXT_shader_non_constant_global_initializers]);
@@ -63,8 +63,13 @@ impl Checker<'_> {
         initializer: Option<&Initializer>,
     ) -> Option<StatementId> {
         let Declarator { name, span, .. } = declarator;
-        if self.text(name).starts_with("gl_") && self.redeclare_builtin(qualification, declarator) {
-            return None;
+        if self.text(name).starts_with("gl_") {
+            let value = initializer.map(|initializer| self.initial_value(declarator.ty, initializer));
+            if self.redeclare_builtin(qualification, declarator)
+                || self.redeclare_builtin_constant(qualification, name, value, span)
+            {
+                return None;
+            }
         }
         self.check_not_reserved(name, span);
         self.check_not_builtin_function(name, span);
@@ -92,6 +97,9 @@ impl Checker<'_> {
             Some(value) => {
                 declarator.ty = self.adopt_lengths(declarator.ty, self.type_of(value));
                 self.check_whole_value(declarator.ty, span, "an initial value");
+                if !qualification.is_const && self.resize_array(qualification, declarator) {
+                    return self.initialize_resized(qualification, declarator, value);
+                }
             }
             None if qualification.is_const => {
                 _ = self.error(Code::Initializer, span, format!("the constant `{}` needs a value", self.text(name)))
@@ -127,6 +135,27 @@ impl Checker<'_> {
             self.size_per_vertex_arrays(span);
         }
         true
+    }
+
+    /// The declaration that gives an array its size may also give it a value.
+    fn initialize_resized(
+        &mut self,
+        qualification: &Qualification,
+        Declarator { name, span, ty }: Declarator,
+        value: ExpressionId,
+    ) -> Option<StatementId> {
+        let target = self.name_expression(name, span);
+        let (span, owner) = (span.to(self.span_of(value)), self.owner_of(target));
+        if let Some(Owner::Variable(id)) = owner.filter(|_| self.scopes.is_global()) {
+            let mut variable = self.module[id].clone();
+            let late_value = self.initialize_global(&mut variable, qualification, value, false);
+            self.module.variables[id] = variable;
+            self.initialize_at_start(id, late_value);
+            return None;
+        }
+        let kind = chiaro_hir::ExpressionKind::Assign { op: None, target, value };
+        let assignment = self.push_unfolded(kind, ty, chiaro_hir::Precision::None, span);
+        Some(self.module.statements.push(Statement { kind: StatementKind::Expression(assignment), span }))
     }
 
     fn declare_local(
@@ -178,11 +207,30 @@ impl Checker<'_> {
         self.module.statements.push(Statement { kind: StatementKind::Declare { variable, initializer }, span })
     }
 
+    /// A local that nothing names is kept for the debugger, unless its type would ask more of the device.
+    pub fn drop_costly_locals(&mut self) {
+        let module = &mut *self.module;
+        for id in module.statements.ids() {
+            if let StatementKind::Declare { variable, initializer: None } = module[id].kind
+                && module[variable].storage == Storage::Local
+                && self.first_uses[variable].is_none()
+            {
+                let contents = module.types.contents(module[variable].ty);
+                if contents.contains(Contents::HANDLE)
+                    || contents.scalars().any(|it| it != Scalar::Bool && it.bits() != 32)
+                {
+                    module.statements[id].kind = StatementKind::Block(Default::default());
+                }
+            }
+        }
+    }
+
     /// The memory qualifiers that a variable or parameter of `ty` can have.
     pub fn memory_flags_for(&self, ty: TypeId) -> Flags {
         let is_reference =
             matches!(self.module.types.get(self.module.types.innermost(ty)), Type::Reference(_) | Type::Error);
-        if is_reference || self.storage_image(ty).is_some() { Flags::MEMORY } else { Flags::empty() }
+        let is_tensor = self.opaque_op(self.module.types.innermost(ty)) == Some(Op::TypeTensorARM);
+        if is_reference || is_tensor || self.storage_image(ty).is_some() { Flags::MEMORY } else { Flags::empty() }
     }
 
     /// The type of a variable that belongs to the invocation itself.
@@ -225,8 +273,12 @@ impl Checker<'_> {
         let mut allowed = Flags::PRECISE | Flags::MATRIX_ORDER | self.memory_flags_for(ty);
         match class {
             StorageClass::Input | StorageClass::Output => {
-                allowed |= self.interface_flags(class);
-                self.check_interface_variable(qualification, &mut qualifiers, class, declarator);
+                allowed |= self.interface_flags(class) - Flags::PER_TASK;
+                if let Some((element, length)) = self.module.types.as_array(ty) {
+                    let element = self.with_view_dimension(element, qualifiers.flags, span);
+                    ty = self.module.types.array(element, length);
+                }
+                self.check_interface_variable(qualification, &mut qualifiers, class, Declarator { ty, ..declarator });
             }
             StorageClass::UniformConstant | StorageClass::AtomicCounter => {
                 allowed |= Flags::NON_PRIVATE;
@@ -241,6 +293,7 @@ impl Checker<'_> {
                 allowed |= if class == StorageClass::Private {
                     plain_flags(qualification) | Flags::CENTROID
                 } else {
+                    self.check_addressable(ty, span);
                     Flags::MEMORY
                 };
                 self.check_plain_type(declarator);
@@ -248,7 +301,12 @@ impl Checker<'_> {
             _ => allowed |= Flags::MEMORY,
         }
         self.allow_flags(qualifiers.flags, allowed, qualification.span, "this global");
+        self.check_attachment(class, &qualifiers, ty, span);
+        if class == StorageClass::UniformConstant && qualification.markers.contains(Markers::TILE_ATTACHMENT) {
+            class = StorageClass::TileAttachmentQCOM;
+        }
         let mut variable = Variable { name, span, ty, storage: Storage::Global(class), qualifiers, value: None };
+        self.place_in_heap(qualification, &mut variable);
         let late_value = value.and_then(|value| self.initialize_global(&mut variable, qualification, value, is_null));
         if qualification.constant_id.is_some() && !qualification.is_const {
             self.error(Code::Layout, span, "`constant_id` belongs on a scalar constant");
@@ -258,7 +316,12 @@ impl Checker<'_> {
         if let Some(value) = value.filter(|_| self.module[id].storage == Storage::Global(StorageClass::Private)) {
             self.tree_notes.items.push(crate::tree::Item::Initializer(id, value));
         }
-        if let Some(value) = late_value {
+        self.initialize_at_start(id, late_value);
+    }
+
+    fn initialize_at_start(&mut self, id: VariableId, value: Option<ExpressionId>) {
+        if let Some(value) = value {
+            let span = self.module[id].span;
             let kind = StatementKind::Declare { variable: id, initializer: Some(value) };
             let statement = self.module.statements.push(Statement { kind, span: span.to(self.span_of(value)) });
             self.module.initializers.push(statement);
@@ -315,7 +378,7 @@ impl Checker<'_> {
     }
 
     /// GL_KHR_vulkan_glsl: `layout(constant_id = …) const`.
-    fn specializable(&mut self, id: u32, default: ConstantId, span: Span) -> ConstantId {
+    pub fn specializable(&mut self, id: u32, default: ConstantId, span: Span) -> ConstantId {
         if let Some(first) = self.constant_ids.insert(id, span) {
             self.session
                 .error(Code::Overlap, span, format!("the constant id {id} is taken"))
@@ -361,8 +424,11 @@ impl Checker<'_> {
 
     /// `invariant name;` and `precise name;` (§4.8.1, §4.9).
     pub fn requalify(&mut self, qualification: &Qualification, name: Symbol, span: Span) {
-        if qualification.markers.contains(crate::qualifier::Markers::BUFFER_REFERENCE) {
+        if qualification.markers.contains(Markers::BUFFER_REFERENCE) {
             return self.declare_reference(name, span);
+        }
+        if self.redeclare_builtin_constant(qualification, name, None, span) {
+            return;
         }
         let flags = qualification.common.flags;
         let was_used = self.is_used(name);

@@ -55,10 +55,11 @@ impl Rules {
         if offset % 16 + extent.size > 16 { round_up(offset, 16) } else { offset }
     }
 
-    fn vector(self, bytes: u64, components: u8) -> Extent {
+    fn vector(self, bytes: u64, components: impl Into<u64>) -> Extent {
+        let components = components.into();
         let is_tight = matches!(self.packing, Packing::Scalar | Packing::Natural | Packing::Registers);
-        let aligned_like = if is_tight { 1 } else { components.next_power_of_two() };
-        Extent { size: bytes * u64::from(components), alignment: bytes * u64::from(aligned_like), stride: 0 }
+        let aligned_like = if is_tight { 1 } else { components.next_power_of_two().min(4) };
+        Extent { size: bytes * components, alignment: bytes * aligned_like, stride: 0 }
     }
 
     fn array(self, element: Extent, length: u64) -> Extent {
@@ -73,7 +74,7 @@ impl Rules {
         match shape {
             Shape::Matrix { columns, rows } if self.row_major => self.array(self.vector(bytes, columns), rows.into()),
             Shape::Matrix { columns, rows } => self.array(self.vector(bytes, rows), columns.into()),
-            Shape::Vector(size) if self.spreads_vectors() => self.array(self.vector(bytes, 1), size.into()),
+            Shape::Vector(size) if self.spreads_vectors() => self.array(self.vector(bytes, 1u8), size.into()),
             _ => self.vector(bytes, shape.rows()),
         }
     }
@@ -85,7 +86,7 @@ pub struct Extent {
     /// A run-time array has size 0. One sized by specialisation has its default length.
     pub size: u64,
     pub alignment: u64,
-    /// Between the elements of an array, or the columns (or rows) of a matrix. Otherwise 0.
+    /// Between the elements of an array or a long vector, or the columns (or rows) of a matrix. Otherwise 0.
     pub stride: u64,
 }
 
@@ -106,18 +107,15 @@ impl Layouts {
         match module.types.get(ty) {
             Type::Numeric(numeric) => rules.numeric(numeric),
             Type::Array { element, length } => {
-                let length = match length {
-                    ArrayLength::Fixed(length) => length.into(),
-                    ArrayLength::Specialized(length) => {
-                        module.default_integer(length).map_or(1, |length| length as u64)
-                    }
-                    ArrayLength::Unsized => 0,
-                };
-                rules.array(self.extent(module, element, rules), length)
+                rules.array(self.extent(module, element, rules), default_length(module, length))
+            }
+            Type::LongVector(vector) => {
+                let bytes = vector.component.bytes().into();
+                Extent { stride: bytes, ..rules.vector(bytes, default_length(module, vector.length)) }
             }
             Type::Struct(id) => self.of_struct(module, id, rules).extent,
             // References, and OpenGL's bindless handles.
-            _ => rules.vector(8, 1),
+            _ => rules.vector(8, 1u8),
         }
     }
 
@@ -143,6 +141,14 @@ impl Layouts {
         let layout = Rc::new(StructLayout { offsets, extent: Extent { size, alignment, stride: 0 } });
         self.structs.insert((id, rules), layout.clone());
         layout
+    }
+}
+
+fn default_length(module: &Module, length: ArrayLength) -> u64 {
+    match length {
+        ArrayLength::Fixed(length) => length.into(),
+        ArrayLength::Specialized(length) => module.default_integer(length).map_or(1, |length| (length as u32).into()),
+        ArrayLength::Unsized => 0,
     }
 }
 

@@ -28,6 +28,6 @@ pub use qualifier::{Annotation, Flags, Packing, Precision, Qualifiers, Slot};
 pub use recipe::{Opcode, Operand, Recipe, RecipeId, Step};
 pub use statement::{Arm, Case, Loop, LoopHints, Statement, StatementId, StatementKind};
 pub use types::{
-    ArrayLength, Contents, CooperativeMatrix, ImageType, Member, OpaqueId, OpaqueType, Struct, StructId, StructKind,
-    Type, TypeId, Types,
+    ArrayLength, Contents, CooperativeMatrix, ImageType, LongVector, Member, OpaqueId, OpaqueType, Struct, StructId,
+    StructKind, Type, TypeId, Types,
 };

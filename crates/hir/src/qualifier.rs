@@ -76,6 +76,9 @@ bitflags::bitflags! {
 
         const ROW_MAJOR = 1 << 27;
         const COLUMN_MAJOR = 1 << 28;
+
+        /// An array of resources that is a view of a descriptor heap. An `ArrayStride` annotation sets its stride.
+        const IN_HEAP = 1 << 48;
     }
 }
 

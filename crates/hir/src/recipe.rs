@@ -15,7 +15,7 @@ pub struct Recipe {
     /// The function's name in the source.
     pub name: Symbol,
     /// The call's value is the last step's. A step may end the block, as `OpEmitMeshTasksEXT` does, or be an
-    /// `OpDecorate` of an earlier step.
+    /// `OpDecorate` of an earlier step. `OpCompositeConstructReplicateEXT` is only written where nothing else will do.
     pub steps: List<Step>,
     /// What the module must declare, beyond what follows from the grammar.
     pub requirements: List<Requirement>,

@@ -89,6 +89,7 @@ pub enum Type {
     },
     AtomicCounter,
     CooperativeMatrix(CooperativeMatrix),
+    LongVector(LongVector),
     /// Any other SPIR-V type.
     Opaque(OpaqueId),
     /// The type of a format string.
@@ -135,6 +136,15 @@ pub struct CooperativeMatrix {
     pub rows: ConstantId,
     pub columns: ConstantId,
     pub usage: ConstantId,
+}
+
+/// A vector of any length, which may be specialised. One of two to four components that is not cooperative is a
+/// [`Type::Numeric`] instead. Operators, conversions and constructors treat the two alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LongVector {
+    pub component: Scalar,
+    pub length: ArrayLength,
+    pub cooperative: bool,
 }
 
 /// A type that is just a SPIR-V instruction: acceleration structures, ray queries, tensor layouts, `spirv_type`.
@@ -281,12 +291,17 @@ impl Types {
         if let Type::Struct(id) = self.get(id) { Some(id) } else { None }
     }
 
-    /// The scalar that a numeric type or a cooperative matrix is made of.
+    pub fn as_long_vector(&self, id: TypeId) -> Option<LongVector> {
+        if let Type::LongVector(vector) = self.get(id) { Some(vector) } else { None }
+    }
+
+    /// The scalar that a numeric type, a long vector or a cooperative matrix is made of.
     #[inline]
     pub fn component(&self, id: TypeId) -> Option<Scalar> {
         match self.get(id) {
             Type::Numeric(numeric) => Some(numeric.scalar),
             Type::CooperativeMatrix(matrix) => Some(matrix.component),
+            Type::LongVector(vector) => Some(vector.component),
             _ => None,
         }
     }
@@ -297,7 +312,7 @@ impl Types {
             Type::Array { element, .. } => Some(element),
             Type::Numeric(Numeric { scalar, shape: Shape::Matrix { rows, .. } }) => Some(TypeId::vector(scalar, rows)),
             Type::Numeric(Numeric { scalar, shape: Shape::Vector(_) }) => Some(TypeId::scalar(scalar)),
-            Type::CooperativeMatrix(matrix) => Some(TypeId::scalar(matrix.component)),
+            Type::CooperativeMatrix(_) | Type::LongVector(_) => self.component(id).map(TypeId::scalar),
             _ => None,
         }
     }
@@ -365,6 +380,12 @@ impl Types {
             Type::Opaque(id) if self.opaques[id].is_handle => leaf(Contents::HANDLE),
             Type::AtomicCounter => leaf(Contents::HANDLE | Contents::ATOMIC_COUNTER),
             Type::CooperativeMatrix(matrix) => leaf(Contents::COOPERATIVE | Contents::scalar(matrix.component)),
+            Type::LongVector(LongVector { component, length, cooperative }) => Facts {
+                contents: Contents::scalar(component)
+                    | if cooperative { Contents::COOPERATIVE } else { Contents::empty() },
+                depth: 0,
+                leaves: if let ArrayLength::Fixed(count) = length { count.into() } else { 1 },
+            },
             _ => leaf(Contents::empty()),
         }
     }

@@ -159,6 +159,9 @@ impl Lowerer<'_> {
 
     pub fn enter_element(&mut self, pointer: &mut Pointer, index: Id) {
         let outer = pointer.memory;
+        if outer.flags.contains(Flags::IN_HEAP) {
+            return self.enter_heap(pointer, index);
+        }
         if let (Some(rules), Some(_)) = (outer.rules, pointer.alignment) {
             let stride = self.layouts.extent(self.hir, outer.ty, rules).stride;
             let count = u64::from(self.ir.as_word(index).unwrap_or(1));

@@ -109,6 +109,7 @@ impl Lowerer<'_> {
             }
             Type::Numeric(numeric) if numeric.shape.rows() > 1 => (scalar, numeric.shape.rows()),
             Type::CooperativeMatrix(_) => (scalar, 1),
+            Type::LongVector(vector) => return self.fill_long_vector(scalar, vector),
             _ => return scalar,
         };
         let ty = self.ty(ty);

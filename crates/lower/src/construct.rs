@@ -26,6 +26,9 @@ impl Lowerer<'_> {
             (Type::CooperativeMatrix(source), Type::CooperativeMatrix(target)) => {
                 return self.convert_cooperative(value, source, target);
             }
+            (Type::LongVector(source), Type::LongVector(target)) => {
+                return self.convert_long_vector(value, source, target.component);
+            }
             (Type::Reference(_), _) if to.as_scalar().is_some() => Op::ConvertPtrToU,
             (_, Type::Reference(_)) if from.as_scalar().is_some() => Op::ConvertUToPtr,
             (Type::Reference(_), _) | (_, Type::Reference(_)) => Op::Bitcast,
@@ -86,9 +89,13 @@ impl Lowerer<'_> {
                 self.matrix_from(numeric, |_, column, row| if column == row { values[0] } else { zero })
             }
             (Constructor::Resize, Some(numeric)) => self.resize((values[0], self.hir[arguments[0]].ty), numeric),
-            (Constructor::Flatten, Some(numeric)) => {
+            (Constructor::Flatten, numeric) => {
                 let typed = values.iter().zip(arguments).map(|(&value, &argument)| (value, self.hir[argument].ty));
-                self.flatten(&typed.collect::<smallvec::SmallVec<[_; 4]>>(), numeric)
+                let typed: smallvec::SmallVec<[_; 4]> = typed.collect();
+                match numeric.filter(|_| typed.iter().all(|(_, ty)| ty.as_numeric().is_some())) {
+                    Some(numeric) => self.flatten(&typed, numeric),
+                    None => self.flatten_long_vectors(&typed, ty),
+                }
             }
             _ => self.composite(result, values),
         }
@@ -130,7 +137,7 @@ impl Lowerer<'_> {
     }
 
     /// Fills the columns of `target` in turn. An argument that fits whole is not taken apart.
-    fn flatten(&mut self, arguments: &[Typed], target: Numeric) -> Id {
+    pub fn flatten(&mut self, arguments: &[Typed], target: Numeric) -> Id {
         let (mut waiting, rows) =
             (arguments.iter().rev().copied().collect::<smallvec::SmallVec<[_; 8]>>(), target.shape.rows());
         let mut column = |this: &mut Self, _, column_type| {

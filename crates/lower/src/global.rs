@@ -42,6 +42,11 @@ impl Lowerer<'_> {
         let variable = &self.hir[id];
         let use_span = std::mem::replace(&mut self.span, variable.span);
         let declared_class = if let Storage::Global(class) = variable.storage { class } else { StorageClass::Private };
+        if variable.qualifiers.flags.contains(Flags::IN_HEAP) {
+            let pointer = self.heap_view(variable, declared_class);
+            (self.variables[id], self.span) = (Some(Place::Memory(pointer.clone())), use_span);
+            return pointer;
+        }
         let block = self.block_of(variable.ty);
         let Memory { class, pointee, rules, .. } = self.global_memory(variable.ty, declared_class);
         let initializer = variable.value.filter(|_| !self.is_initialized_by_code(variable)).map(|value| {
@@ -65,11 +70,12 @@ impl Lowerer<'_> {
     pub fn global_memory(&mut self, ty: TypeId, declared_class: StorageClass) -> Memory {
         let block = self.block_of(ty);
         let is_old_buffer = declared_class == StorageClass::StorageBuffer && !self.has_buffer_class(ty);
+        let is_old_record = declared_class == StorageClass::ShaderRecordBufferKHR && !self.has_buffer_class(ty);
         let class = if is_old_buffer { StorageClass::Uniform } else { declared_class };
         let rules = block.and_then(|block| Rules::of_block(self.hir, block));
         let pointee = self.descriptor_type(ty, rules);
         if block.is_some() {
-            let decoration = if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block };
+            let decoration = if is_old_buffer || is_old_record { Decoration::BufferBlock } else { Decoration::Block };
             self.mark_block(self.ir.innermost_type(pointee), decoration);
         }
         Memory { ty, pointee, class, rules, flags: Flags::empty() }
@@ -146,7 +152,7 @@ impl Lowerer<'_> {
         // Only NVIDIA's ray tracing finds these by number.
         let is_ray_data = (StorageClass::CallableDataKHR..=StorageClass::IncomingRayPayloadKHR).contains(&class)
             || matches!(class, StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT);
-        if is_ray_data && !self.ir.capabilities.contains(&Capability::RayTracingNV) {
+        if is_ray_data && self.is_since(Version::V1_4) && !self.ir.capabilities.contains(&Capability::RayTracingNV) {
             qualifiers.clear(Slot::Location);
         }
         if block.is_some() {
@@ -160,7 +166,9 @@ impl Lowerer<'_> {
         self.mark_slots(id, None, &qualifiers, &BINDING_SLOTS);
         match class {
             StorageClass::Output => self.decorate_output(id, variable),
-            StorageClass::UniformConstant => self.mark_memory(id, None, qualifiers.flags),
+            StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM => {
+                self.mark_memory(id, None, qualifiers.flags)
+            }
             StorageClass::StorageBuffer => {
                 // Reflection looks here for what holds of the whole buffer.
                 let members = block.iter().flat_map(|&block| &self.hir.types.structs[block].members);

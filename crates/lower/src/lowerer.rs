@@ -34,6 +34,8 @@ pub(crate) struct Lowerer<'a> {
     pub tables: FxHashMap<Id, Id>,
     /// Where each global is, and each local of the current function.
     pub variables: IdMap<VariableId, Option<Place>>,
+    /// The heap of resources, and that of samplers.
+    pub heaps: [Option<Id>; 2],
     pub global_variables: Vec<Id>,
     pub functions: function::Instances,
     pub body: flow::Body,
@@ -70,6 +72,7 @@ impl<'a> Lowerer<'a> {
             constants: IdMap::default(),
             tables: FxHashMap::default(),
             variables: IdMap::default(),
+            heaps: [None; 2],
             global_variables: Vec::new(),
             functions: function::Instances::new(hir),
             body: flow::Body::default(),

@@ -181,7 +181,9 @@ impl Lowerer<'_> {
         use StorageClass as Class;
         let (flags, class, mut operands) = (pointer.memory.flags, pointer.memory.class, Operands::new());
         // The qualifiers of an image are about its texels, not its handle.
-        if pointer.alignment.is_none() && !flags.intersects(Flags::MEMORY) || class == Class::UniformConstant {
+        if pointer.alignment.is_none() && !flags.intersects(Flags::MEMORY)
+            || matches!(class, Class::UniformConstant | Class::TileAttachmentQCOM)
+        {
             return operands;
         }
         let mut mask = MemoryAccess::None;

@@ -79,7 +79,7 @@ impl Lowerer<'_> {
         let kind = |(value, _): Typed| self.ir[self.type_of(value)].op;
         let (first, second) = if left.1.as_scalar().is_some() { (right, left) } else { (left, right) };
         let instruction = match (kind(first), kind(second)) {
-            (Op::TypeVector, Op::TypeFloat) => Op::VectorTimesScalar,
+            (Op::TypeVector | Op::TypeVectorIdEXT, Op::TypeFloat) => Op::VectorTimesScalar,
             (Op::TypeMatrix | Op::TypeCooperativeMatrixKHR, Op::TypeFloat | Op::TypeInt) => Op::MatrixTimesScalar,
             (Op::TypeMatrix, Op::TypeMatrix) if op == BinaryOp::Product => Op::MatrixTimesMatrix,
             (Op::TypeMatrix, Op::TypeVector) => Op::MatrixTimesVector,
@@ -114,6 +114,7 @@ impl Lowerer<'_> {
                     self.compute(if is_equal { Op::All } else { Op::Any }, bool, &[each])
                 }
             }
+            Type::LongVector(vector) => self.compare_long_vectors(op, left, right, vector),
             Type::Reference(_) => {
                 // As two halves, which need no 64-bit integers.
                 let halves = TypeId::vector(Scalar::U32, 2);

@@ -2,7 +2,9 @@
 
 use chiaro_hir::{self as hir, Argument, Flags, Opcode, Recipe, Step, TypeId};
 use chiaro_ir::{Id, Operand};
-use chiaro_spirv::{Decoration, GlslStd450, ImageOperands, MemorySemantics, Op, OperandKind, Scope, Version};
+use chiaro_spirv::{
+    Decoration, GlslStd450, ImageOperands, MemorySemantics, Op, OperandKind, Scope, StorageClass, Version,
+};
 
 use crate::call::{Passed, PassedList};
 use crate::lowerer::{Ids, Lowerer, Operands};
@@ -66,6 +68,13 @@ impl Lowerer<'_> {
         let first = operands.first().and_then(|operand| operand.as_id());
         match (op, first) {
             (Op::Image, Some(image)) if self.ir[self.type_of(image)].op == Op::TypeImage => return image,
+            (Op::CompositeConstructReplicateEXT, Some(scalar)) => return self.splat(scalar, step.ty),
+            (Op::ImageTexelPointer, Some(image)) if self.ir[self.type_of(image)].op == Op::TypeUntypedPointerKHR => {
+                let image_type = subject.and_then(|subject| call.arguments[subject].pointer.as_ref());
+                operands.insert(0, image_type.map_or(self.void, |pointer| pointer.memory.pointee).into());
+                let ty = self.untyped_pointer(StorageClass::Image);
+                return self.emit(Op::UntypedImageTexelPointerEXT, Some(ty), &operands);
+            }
             (Op::EmitVertex | Op::EmitStreamVertex, _) => self.invert_y(),
             _ => {}
         }

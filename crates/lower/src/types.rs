@@ -95,6 +95,10 @@ impl Lowerer<'_> {
                 self.types.unfinished.push((pointer, block));
                 pointer
             }
+            Type::LongVector(vector) if vector.component == Scalar::Bool && rules.is_some() => {
+                self.fail(Code::NoSpirvForm, "a long vector of booleans in a block is not supported");
+                self.void
+            }
             other => self.make_simple_type(other),
         }
     }
@@ -113,6 +117,7 @@ impl Lowerer<'_> {
             Type::Sampler { .. } => self.ir.intern(Op::TypeSampler, None, &[]),
             Type::AtomicCounter => self.ty(TypeId::UINT),
             Type::CooperativeMatrix(matrix) => self.cooperative_matrix_type(matrix),
+            Type::LongVector(vector) => self.long_vector_type(vector),
             Type::Opaque(id) => {
                 let opaque = self.hir.types.opaque(id);
                 self.require(&opaque.requirements);

@@ -165,7 +165,7 @@ impl Call<'_, '_> {
         let Numeric { scalar, shape } = self.numeric(0);
         if scalar.is_float() && shape == Shape::Scalar {
             self.require(&atomic.float_availability(scalar), " on floats");
-        } else if scalar.bits() == 64 {
+        } else if scalar.bits() == 64 && !self.checker.language.is_enabled(KHR_memory_scope_semantics) {
             let wide = extension(&[EXT_shader_atomic_int64, NV_shader_atomic_int64]);
             self.require(&wide, " on 64-bit integers");
         }

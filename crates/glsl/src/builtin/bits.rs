@@ -37,15 +37,20 @@ const fn search(search: Search) -> Row {
     row(&[T], SIGNED_T, Bits(Special::Search(search))).over(INTEGERS).when(BITS)
 }
 
+const fn carry(op: Op, types: TypeSet) -> Row {
+    row(&[T, T, out(T)], T, Bits(Special::WithCarry(op))).over(types).when(BITS).highp()
+}
+
 const fn multiply(op: Op, types: TypeSet) -> Row {
     row(&[T, T, out(T), out(T)], VOID, Bits(Special::MultiplyExtended(op))).over(types).when(BITS).highp()
 }
 
 table! {
-    "uaddCarry" => row(&[T, T, out(T)], T, Bits(Special::WithCarry(Op::IAddCarry))).over(UINTS).when(BITS).highp();
-    "usubBorrow" => row(&[T, T, out(T)], T, Bits(Special::WithCarry(Op::ISubBorrow))).over(UINTS).when(BITS).highp();
-    "umulExtended" => multiply(Op::UMulExtended, UINTS);
-    "imulExtended" => multiply(Op::SMulExtended, types(&[Scalar::I32]));
+    "uaddCarry" => carry(Op::IAddCarry, UINTS), carry(Op::IAddCarry, UNSIGNED).from(EXT_long_vector);
+    "usubBorrow" => carry(Op::ISubBorrow, UINTS), carry(Op::ISubBorrow, UNSIGNED).from(EXT_long_vector);
+    "umulExtended" => multiply(Op::UMulExtended, UINTS), multiply(Op::UMulExtended, UNSIGNED).from(EXT_long_vector);
+    "imulExtended" =>
+        multiply(Op::SMulExtended, types(&[Scalar::I32])), multiply(Op::SMulExtended, SIGNED).from(EXT_long_vector);
     "bitfieldExtract" => row(&[T, INT, INT], T, Bits(Special::Extract)).over(UP_TO_WORDS).when(BITS).precision_of_first(1);
     "bitfieldInsert" => row(&[T, T, INT, INT], T, Bits(Special::Insert)).over(UP_TO_WORDS).when(BITS).precision_of_first(2);
     "bitfieldReverse" => row(&[T], T, Bits(Special::Reverse)).over(UP_TO_WORDS).when(BITS).highp();

@@ -96,7 +96,8 @@ impl Checker<'_> {
         let is_function = |ty| self.module.types.get(ty) == Type::Function;
         let is_buffer = |ty| self.module.types.as_array(ty).is_some();
         let transfer = |passing, matrix, buffer| {
-            returning(TypeId::VOID).passing(passing, matrix).passing(Passing::Reference, buffer).taking(uints(1))
+            let offset = arguments.get(2).map(|&given| self.offset_type(given));
+            returning(TypeId::VOID).passing(passing, matrix).passing(Passing::Reference, buffer).taking(offset)
         };
         let into = |out, from| returning(TypeId::VOID).passing(Passing::Out, out).taking([from]);
         Some(match (function, arguments) {

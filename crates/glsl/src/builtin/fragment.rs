@@ -7,11 +7,13 @@ use super::operation::AmdSet;
 use super::operation::Operation::{Core, Fragment};
 use super::recipe::{Call, Checked, argument};
 use super::row::*;
+use crate::attachment::TILE_IMAGES;
 use crate::availability::{ALWAYS, Availability, NEVER, desktop, extension, since};
 use crate::code::Code;
 use crate::extension::Extension::{self, *};
 use crate::language::Language;
 use crate::stage::{Stage, Stages};
+use crate::stage_layout::Setting;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Special {
@@ -28,6 +30,13 @@ const CONTROLLED: Availability = desktop(450).or(&[ARB_derivative_control]).only
 const INTERPOLATION: Availability = since(400, 320)
     .or(&[ARB_gpu_shader5, NV_gpu_shader5, OES_shader_multisample_interpolation])
     .only_in(Stages::FRAGMENT);
+
+const COLOR_ATTACHMENT: Row = row(&[ATTACHMENT], TEXEL, Core(Op::ColorAttachmentReadEXT))
+    .over(SINGLE.and(WORDS))
+    .when(TILE_IMAGES)
+    .precision_of_first(1);
+const DEPTH_ATTACHMENT: Row = row(&[], FLOAT, Core(Op::DepthAttachmentReadEXT)).when(TILE_IMAGES).highp();
+const STENCIL_ATTACHMENT: Row = row(&[], UINT, Core(Op::StencilAttachmentReadEXT)).when(TILE_IMAGES).highp();
 
 /// What an implicit derivative needs in this stage.
 pub(super) fn implicit_derivatives(language: &Language) -> Availability {
@@ -68,6 +77,10 @@ table! {
     "dFdyCoarse" => derivative(Op::DPdyCoarse, CONTROLLED), derivative(Op::DPdyCoarse, COMPUTE_DERIVATIVES);
     "fwidthCoarse" => derivative(Op::FwidthCoarse, CONTROLLED), derivative(Op::FwidthCoarse, COMPUTE_DERIVATIVES);
 
+    "colorAttachmentReadEXT" => COLOR_ATTACHMENT, COLOR_ATTACHMENT.then(&[INT]);
+    "depthAttachmentReadEXT" => DEPTH_ATTACHMENT, DEPTH_ATTACHMENT.then(&[INT]);
+    "stencilAttachmentReadEXT" => STENCIL_ATTACHMENT, STENCIL_ATTACHMENT.then(&[INT]);
+
     "interpolateAtCentroid" => interpolate(Glsl::InterpolateAtCentroid);
     "interpolateAtSample" => interpolate(Glsl::InterpolateAtSample).then(&[INT]);
     "interpolateAtOffset" => interpolate(Glsl::InterpolateAtOffset).then(&[VEC2]);
@@ -87,6 +100,11 @@ impl Call<'_, '_> {
         match special {
             Special::Derivative(op) => {
                 self.require(&implicit_derivatives(&self.checker.language), "");
+                let is_grouped = self.checker.stage_layout.get(Setting::DerivativeGroup).is_some();
+                let needs_group = self.checker.language.has(&MESH_DERIVATIVES) && self.checker.source_index == 0;
+                if needs_group && !is_grouped {
+                    return self.fault(Code::Layout, None, "needs a derivative group to have been declared");
+                }
                 // SPIR-V has derivatives of 32-bit floats only.
                 let (ty, single) = (self.numeric(0), Numeric { scalar: Scalar::F32, ..self.numeric(0) });
                 let value = self.convert(argument(0), ty, single.scalar);

@@ -63,7 +63,11 @@ impl Checker<'_> {
     pub(super) fn image_overload(&self, access: Access, arguments: &[TypeId]) -> Option<Overload> {
         let Type::Image(image) = self.module.types.get(*arguments.first()?) else { return None };
         let is_subpass = image.dim == Dim::SubpassData;
-        if !image.storage || is_subpass != (access == Access::Subpass) || access.has_lod() && !has_levels(image) {
+        if !image.storage
+            || image.dim == Dim::TileImageDataEXT
+            || is_subpass != (access == Access::Subpass)
+            || access.has_lod() && !has_levels(image)
+        {
             return None;
         }
         let (component, texel) = (TypeId::scalar(image.component), TypeId::vector(image.component, 4));

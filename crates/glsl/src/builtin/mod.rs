@@ -11,6 +11,7 @@ mod barrier;
 mod bits;
 mod common;
 mod cooperative;
+mod cooperative_vector;
 mod debugging;
 mod fragment;
 mod geometric;
@@ -23,6 +24,7 @@ mod primitive;
 mod ray;
 mod recipe;
 mod subgroup;
+mod tensor;
 mod texture;
 mod texture_name;
 mod texture_query;
@@ -35,6 +37,7 @@ use self::row::Row;
 use crate::availability::Availability;
 use crate::checker::Checker;
 use crate::language::Language;
+use crate::long_vector::StandIn;
 use crate::overload::{Parameter, Parameters};
 
 /// All the overloads of one name, in any version. The caller remembers it for each symbol.
@@ -48,6 +51,8 @@ enum Family {
     Query(texture_query::Query),
     Image(image::Access),
     Cooperative(cooperative::Function),
+    CooperativeVector(cooperative_vector::Function),
+    Tensor(tensor::Function),
     Printf,
 }
 
@@ -61,6 +66,8 @@ pub(crate) struct Overload {
     family: Family,
     /// The scalar of a row's generic type.
     generic: Scalar,
+    /// If the generic type is a long vector: the shape that the row's operation sees.
+    stand_in: Option<StandIn>,
 }
 
 type Table = fn(&str) -> Option<&'static [Row]>;
@@ -89,6 +96,8 @@ impl Builtin {
                 .or_else(|| texture_query::Query::named(name).map(Family::Query))
                 .or_else(|| image::Access::named(name).map(Family::Image))
                 .or_else(|| cooperative::Function::named(name).map(Family::Cooperative))
+                .or_else(|| cooperative_vector::Function::named(name).map(Family::CooperativeVector))
+                .or_else(|| tensor::Function::named(name).map(Family::Tensor))
                 .or_else(|| (name == "debugPrintfEXT").then_some(Family::Printf));
         family.map(Self)
     }
@@ -111,6 +120,8 @@ impl Family {
             Self::Query(query) => query.availability(language),
             Self::Image(access) => access.availability(),
             Self::Cooperative(function) => function.availability(),
+            Self::CooperativeVector(_) => cooperative_vector::AVAILABILITY,
+            Self::Tensor(_) => tensor::AVAILABILITY,
             Self::Printf => debugging::PRINTF,
         }
     }
@@ -119,7 +130,8 @@ impl Family {
 impl Overload {
     /// An overload without parameters, so far.
     fn new(family: Family, result: TypeId, language: &Language) -> Self {
-        let overload = Self { parameters: Parameters::new(), lacks: None, result, family, generic: Scalar::F32 };
+        let overload =
+            Self { parameters: Parameters::new(), lacks: None, result, family, generic: Scalar::F32, stand_in: None };
         overload.needing(&family.availability(language), language)
     }
 
@@ -147,7 +159,14 @@ impl Checker<'_> {
     pub fn builtin_overloads(&mut self, builtin: Builtin, arguments: &[TypeId], overloads: &mut Vec<Overload>) {
         let start = overloads.len();
         match builtin.0 {
-            Family::Rows(rows) => self.row_overloads(rows, arguments, overloads),
+            Family::Rows(rows) => {
+                self.row_overloads(rows, arguments, overloads);
+                if let Some(stand_in) = self.stand_in(arguments) {
+                    self.long_row_overloads(rows, arguments, stand_in, overloads);
+                }
+            }
+            Family::CooperativeVector(function) => overloads.extend(self.vector_overload(function, arguments)),
+            Family::Tensor(function) => overloads.extend(self.tensor_overload(function, arguments)),
             Family::Texture(lookup) => self.texture_overloads(lookup, arguments, overloads),
             Family::Query(query) => overloads.extend(self.query_overload(query, arguments)),
             Family::Image(access) => overloads.extend(self.image_overload(access, arguments)),
@@ -177,6 +196,8 @@ impl Checker<'_> {
             Family::Query(query) => call.query(query).map(|()| Precision::High),
             Family::Image(access) => call.image(access),
             Family::Cooperative(function) => call.cooperative(function).map(|()| Precision::None),
+            Family::CooperativeVector(function) => call.cooperative_vector(function).map(|()| Precision::None),
+            Family::Tensor(function) => call.tensor(function).map(|()| Precision::High),
             Family::Printf => call.printf().map(|()| of_all),
         };
         call.finish(precision)

@@ -3,6 +3,7 @@
 use chiaro_hir::{Opcode, Operand, Passing, Precision, Scalar, ScalarKind, Slot, Storage, TypeId};
 use chiaro_spirv::{GlslStd450, Op};
 
+use super::cooperative_vector::COMPONENT_WISE;
 use super::recipe::{Call, Checked, Operands, argument};
 use super::row::{Located, ResultPrecision, Role, Row};
 use super::{atomic, barrier, bits, common, fragment, geometric, image_processing, subgroup};
@@ -80,6 +81,9 @@ pub(super) const fn amd(set: AmdSet, number: u8) -> Operation {
 
 impl Call<'_, '_> {
     pub fn row(&mut self, row: &Row, generic: Scalar) -> Checked<Precision> {
+        if self.stand_in.is_some_and(|it| it.vector.cooperative) && !COMPONENT_WISE.contains(&self.name()) {
+            return self.fault(Code::NoOverload, None, "does not take cooperative vectors");
+        }
         let roles = row.parameters().iter().enumerate();
         let mut operands = roles.map(|(index, term)| self.operand(index, term.role)).collect::<Checked<Operands>>()?;
         match row.operation {
@@ -118,6 +122,9 @@ impl Call<'_, '_> {
     fn operand(&mut self, index: usize, role: Role) -> Checked<Operand> {
         Ok(match role {
             Role::Value | Role::Reference | Role::Out => argument(index),
+            Role::Spread if self.stand_in.is_some() => {
+                self.core(Op::CompositeConstructReplicateEXT, self.result, &[argument(index)])
+            }
             Role::Spread => {
                 let size = self.result.as_numeric().map_or(1, |result| result.shape.rows());
                 self.core(Op::CompositeConstruct, self.result, &[argument(index); 4][..size.into()])

@@ -41,7 +41,11 @@ const fn unpack(from: Scalar, to: Scalar, size: u8) -> Row {
 
 /// Between four 6-bit floats and three bytes.
 const fn recast(from: Scalar, from_size: u8, to: Scalar, to_size: u8) -> Row {
-    row(&[vector(from, from_size)], vector(to, to_size), Core(Op::Bitcast))
+    bitcast(vector(from, from_size), vector(to, to_size))
+}
+
+const fn bitcast(from: Term, to: Term) -> Row {
+    row(&[from], to, Core(Op::Bitcast))
 }
 
 const fn extract(to: Scalar) -> Row {
@@ -133,6 +137,18 @@ table! {
     "unpackFloat4xfe2m1EXT" => unpack(U16, E2M1, 4).from(EXT_float_e2m1);
     "unpackFloat4xfe2m3EXT" => recast(U8, 3, E2M3, 4).from(EXT_float_e2m3);
     "unpackFloat4xfe3m2EXT" => recast(U8, 3, E3M2, 4).from(EXT_float_e3m2);
+    "packFloat8xfe2m1EXT" => bitcast(long_vector(E2M1, 8), vector(U32, 1)).from(EXT_float_e2m1);
+    "unpackFloat8xfe2m1EXT" => bitcast(vector(U32, 1), long_vector(E2M1, 8)).from(EXT_float_e2m1);
+    "packFloat16xfe2m1EXT" => bitcast(long_vector(E2M1, 16), vector(U32, 2)).from(EXT_float_e2m1);
+    "unpackFloat16xfe2m1EXT" => bitcast(vector(U32, 2), long_vector(E2M1, 16)).from(EXT_float_e2m1);
+    "packFloat8xfe2m3EXT" => bitcast(long_vector(E2M3, 8), vector(U16, 3)).from(EXT_float_e2m3);
+    "unpackFloat8xfe2m3EXT" => bitcast(vector(U16, 3), long_vector(E2M3, 8)).from(EXT_float_e2m3);
+    "packFloat16xfe2m3EXT" => bitcast(long_vector(E2M3, 16), vector(U32, 3)).from(EXT_float_e2m3);
+    "unpackFloat16xfe2m3EXT" => bitcast(vector(U32, 3), long_vector(E2M3, 16)).from(EXT_float_e2m3);
+    "packFloat8xfe3m2EXT" => bitcast(long_vector(E3M2, 8), vector(U16, 3)).from(EXT_float_e3m2);
+    "unpackFloat8xfe3m2EXT" => bitcast(vector(U16, 3), long_vector(E3M2, 8)).from(EXT_float_e3m2);
+    "packFloat16xfe3m2EXT" => bitcast(long_vector(E3M2, 16), vector(U32, 3)).from(EXT_float_e3m2);
+    "unpackFloat16xfe3m2EXT" => bitcast(vector(U32, 3), long_vector(E3M2, 16)).from(EXT_float_e3m2);
     "bitcastExtractfe2m1EXT" => extract(E2M1).from(EXT_float_e2m1);
     "bitcastExtractfe2m3EXT" => extract(E2M3).from(EXT_float_e2m3);
     "bitcastExtractfe3m2EXT" => extract(E3M2).from(EXT_float_e3m2);

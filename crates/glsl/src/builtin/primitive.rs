@@ -8,6 +8,7 @@ use super::recipe::Call;
 use super::row::*;
 use crate::availability::{Availability, desktop, extension, since};
 use crate::extension::Extension::*;
+use crate::mesh::NV_MESH;
 use crate::stage::Stages;
 
 const GEOMETRY: Availability =
@@ -20,6 +21,8 @@ table! {
     "EndPrimitive" => row(&[], VOID, Core(Op::EndPrimitive)).when(GEOMETRY);
     "EmitStreamVertex" => row(&[constant(INT)], VOID, Core(Op::EmitStreamVertex)).when(STREAMS);
     "EndStreamPrimitive" => row(&[constant(INT)], VOID, Core(Op::EndStreamPrimitive)).when(STREAMS);
+    "writePackedPrimitiveIndices4x8NV" =>
+        row(&[UINT; 2], VOID, Core(Op::WritePackedPrimitiveIndices4x8NV)).when(NV_MESH.only_in(Stages::MESH));
     "SetMeshOutputsEXT" => row(&[UINT; 2], VOID, Core(Op::SetMeshOutputsEXT)).when(MESH.only_in(Stages::MESH));
     "EmitMeshTasksEXT" => row(&[UINT; 3], VOID, Operation::MeshTasks).when(MESH.only_in(Stages::TASK));
 }

@@ -12,6 +12,7 @@ use super::Overload;
 use crate::availability::Availability;
 use crate::checker::Checker;
 use crate::code::Code;
+use crate::long_vector::StandIn;
 
 pub(super) type Operands = SmallVec<[Operand; 8]>;
 pub(super) type Checked<T = ()> = Result<T, Reported>;
@@ -20,6 +21,7 @@ pub(super) struct Call<'a, 'b> {
     pub checker: &'a mut Checker<'b>,
     pub arguments: SmallVec<[Argument; 6]>,
     pub result: TypeId,
+    pub stand_in: Option<StandIn>,
     name: Symbol,
     span: Span,
     steps: SmallVec<[Step; 4]>,
@@ -48,12 +50,21 @@ impl<'a, 'b> Call<'a, 'b> {
         let arguments = checker.pass_arguments(&overload.parameters, values);
         let arguments = SmallVec::from_slice(&checker.module.arguments[arguments]);
         let (steps, requirements) = Default::default();
-        Self { checker, arguments, result: overload.result, name, span, steps, requirements }
+        Self {
+            checker,
+            arguments,
+            result: overload.result,
+            stand_in: overload.stand_in,
+            name,
+            span,
+            steps,
+            requirements,
+        }
     }
 
     /// A call that breaks a rule keeps its type, so that what surrounds it is still checked.
     pub fn finish(self, precision: Checked<Precision>) -> ExpressionId {
-        let Self { checker, arguments, result, name, span, steps, requirements } = self;
+        let Self { checker, arguments, result, name, span, steps, requirements, .. } = self;
         let module = &mut *checker.module;
         let steps = module.steps.push(steps.into_iter().filter(|_| precision.is_ok()));
         let recipe =
@@ -61,6 +72,10 @@ impl<'a, 'b> Call<'a, 'b> {
         let kind = ExpressionKind::Builtin { recipe, arguments: module.arguments.push(arguments) };
         let precision = checker.precision_for(result, precision.unwrap_or_default());
         checker.push(kind, result, precision, span)
+    }
+
+    pub fn name(&self) -> &str {
+        self.checker.text(self.name)
     }
 
     pub fn value(&self, index: usize) -> ExpressionId {
@@ -76,7 +91,8 @@ impl<'a, 'b> Call<'a, 'b> {
     }
 
     pub fn numeric(&self, index: usize) -> Numeric {
-        self.ty(index).as_numeric().expect("the signature makes this argument numeric")
+        let ty = self.stand_in.map_or(self.ty(index), |stand_in| self.checker.shortened(self.ty(index), stand_in));
+        ty.as_numeric().expect("the signature makes this argument numeric")
     }
 
     pub fn all_arguments(&self) -> Operands {
@@ -150,6 +166,7 @@ impl<'a, 'b> Call<'a, 'b> {
 /// The steps.
 impl Call<'_, '_> {
     pub fn step(&mut self, opcode: Opcode, ty: TypeId, operands: &[Operand]) -> Operand {
+        let ty = self.stand_in.map_or(ty, |stand_in| self.checker.lengthened(ty, stand_in));
         self.steps.push(Step { opcode, ty, operands: self.checker.module.operands.push(operands.iter().copied()) });
         Operand::Step(self.steps.len() as u32 - 1)
     }
@@ -186,7 +203,11 @@ impl Call<'_, '_> {
     }
 
     pub fn filled(&mut self, ty: Numeric, number: f64) -> Operand {
-        Operand::Constant(self.checker.module.filled(ty, number))
+        if self.stand_in.is_none() {
+            return Operand::Constant(self.checker.module.filled(ty, number));
+        }
+        let scalar = self.checker.module.constants.scalar(ty.scalar, ty.scalar.from_f64(number));
+        self.core(Op::CompositeConstructReplicateEXT, ty.into(), &[Operand::Constant(scalar)])
     }
 
     pub fn zero(&mut self, ty: TypeId) -> Operand {

@@ -2,7 +2,7 @@
 //!
 //! A row holds no pointer, and its name is an arm of a `match`, so the loader has nothing to relocate.
 
-use chiaro_hir::{ArrayLength, Contents, Numeric, Passing, Scalar, Shape, Type, TypeId};
+use chiaro_hir::{ArrayLength, Contents, LongVector, Numeric, Passing, Scalar, Shape, Type, TypeId};
 use chiaro_spirv::{Dim, Op, StorageClass};
 
 use super::operation::Operation;
@@ -10,6 +10,7 @@ use super::{Family, Overload};
 use crate::availability::{ALWAYS, Availability};
 use crate::checker::Checker;
 use crate::extension::Extension;
+use crate::long_vector::StandIn;
 use crate::type_name::arithmetic_availability;
 
 /// Defines a family's `rows` function from lines of `"name" => row, row;`.
@@ -45,16 +46,24 @@ enum Pattern {
         size: u8,
         length: u8,
     },
+    Long(Scalar, u8),
     Opaque(Op),
     /// Of the generic scalar, as is its texel.
     Sampler {
         dim: u8,
         arrayed: bool,
     },
+    Attachment,
     Texel,
     /// Of any size, with this component or else the generic one.
     Cooperative(Option<Scalar>),
     AtomicCounter,
+}
+
+impl Pattern {
+    fn has_generic_shape(self) -> bool {
+        matches!(self, Self::Generic | Self::Like(_) | Self::Integer { .. })
+    }
 }
 
 /// What becomes of an argument.
@@ -119,6 +128,10 @@ pub(super) const fn vector(scalar: Scalar, size: u8) -> Term {
     term(Pattern::Fixed(Numeric { scalar, shape: Shape::vector(size) }))
 }
 
+pub(super) const fn long_vector(scalar: Scalar, size: u8) -> Term {
+    term(Pattern::Long(scalar, size))
+}
+
 pub(super) const fn matrix(columns: u8, rows: u8) -> Term {
     term(Pattern::Fixed(Numeric { scalar: Scalar::F32, shape: Shape::Matrix { columns, rows } }))
 }
@@ -157,6 +170,7 @@ pub(super) const BOOL_T: Term = like(Scalar::Bool);
 pub(super) const COLUMN: Term = term(Pattern::Column);
 pub(super) const ROW: Term = term(Pattern::Row);
 pub(super) const TRANSPOSED: Term = term(Pattern::Transposed);
+pub(super) const ATTACHMENT: Term = term(Pattern::Attachment);
 pub(super) const TEXEL: Term = term(Pattern::Texel);
 pub(super) const COUNTER: Term = term(Pattern::AtomicCounter).with(Role::Reference);
 pub(super) const BOOL: Term = vector(Scalar::Bool, 1);
@@ -311,7 +325,7 @@ impl Row {
             let position = self.parameters().iter().position(|term| wanted(term.pattern))?;
             Some(arguments[position].as_numeric().map(|numeric| numeric.shape))
         };
-        let shape = match shape_at(|it| matches!(it, Pattern::Generic | Pattern::Like(_) | Pattern::Integer { .. })) {
+        let shape = match shape_at(|it| it.has_generic_shape()) {
             Some(shape) => shape?,
             None => match (shape_at(|it| it == Pattern::Row), shape_at(|it| it == Pattern::Column)) {
                 (Some(row), Some(column)) => Shape::Matrix { columns: row?.rows(), rows: column?.rows() },
@@ -340,6 +354,31 @@ impl Checker<'_> {
                 if self.fits(&overload.parameters, arguments) {
                     overloads.push(overload);
                 }
+            }
+        }
+    }
+
+    /// GL_EXT_long_vector: a row that takes vectors of several sizes takes them of any.
+    pub(super) fn long_row_overloads(
+        &mut self,
+        rows: &'static [Row],
+        arguments: &[TypeId],
+        stand_in: StandIn,
+        overloads: &mut Vec<Overload>,
+    ) {
+        let shortened: Vec<_> = arguments.iter().map(|&ty| self.shortened(ty, stand_in)).collect();
+        for row in rows.iter().filter(|row| matches!(row.types.shapes, Shapes::Sizes(least, most) if least < most)) {
+            let is_long = arguments.iter().zip(&shortened).map(|(given, shortened)| given != shortened);
+            if !row.parameters().iter().map(|term| term.pattern.has_generic_shape()).eq(is_long) {
+                continue;
+            }
+            let start = overloads.len();
+            self.row_overloads(std::slice::from_ref(row), &shortened, overloads);
+            for overload in &mut overloads[start..] {
+                for parameter in &mut overload.parameters {
+                    parameter.ty = self.lengthened(parameter.ty, stand_in);
+                }
+                (overload.result, overload.stand_in) = (self.lengthened(overload.result, stand_in), Some(stand_in));
             }
         }
     }
@@ -378,6 +417,10 @@ impl Checker<'_> {
             Pattern::Array { size, length } => {
                 self.module.types.array(TypeId::vector(Scalar::F32, size), ArrayLength::Fixed(length.into()))
             }
+            Pattern::Long(component, size) => {
+                let length = ArrayLength::Fixed(size.into());
+                self.module.types.intern(Type::LongVector(LongVector { component, length, cooperative: false }))
+            }
             Pattern::Opaque(op) => (self.opaque_op(argument) == Some(op)).then_some(argument)?,
             Pattern::Sampler { dim, arrayed } => {
                 let Type::SampledImage(image) = self.module.types.get(argument) else { return None };
@@ -386,6 +429,10 @@ impl Checker<'_> {
             }
             Pattern::Cooperative(component) => {
                 (self.matrix_in(argument)?.component == component.unwrap_or(scalar)).then_some(argument)?
+            }
+            Pattern::Attachment => {
+                let Type::Image(image) = self.module.types.get(argument) else { return None };
+                ((image.component, image.dim) == (scalar, Dim::TileImageDataEXT)).then_some(argument)?
             }
             Pattern::Texel => TypeId::vector(scalar, 4),
             Pattern::AtomicCounter => self.module.types.intern(Type::AtomicCounter),

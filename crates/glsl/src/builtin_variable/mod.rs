@@ -6,19 +6,25 @@ mod table;
 use chiaro_base::{List, Span, Symbol};
 use chiaro_hir::{
     Argument, ArrayLength, ConstantId, ExpressionId, ExpressionKind, Flags, Member, Opcode, Operand, Passing,
-    Precision, Qualifiers, Recipe, Scalar, Step, Storage, Struct, StructKind, Swizzle, TypeId, Variable, VariableId,
+    Precision, Qualifiers, Recipe, Requirement, Scalar, Step, Storage, Struct, StructKind, Swizzle, TypeId, Variable,
+    VariableId,
 };
-use chiaro_spirv::{BuiltIn, Op, StorageClass};
+use chiaro_spirv::{BuiltIn, Capability, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::table::{BLOCKS, BlockRow, CONSTANTS, Home, Length, Row, VARIABLES, View};
 use crate::array::Owner;
-use crate::availability::{ALWAYS, Availability, since};
+use crate::availability::{ALWAYS, Availability, extension, since};
 use crate::checker::Checker;
 use crate::code::Code;
+use crate::extension::Extension;
+use crate::mesh::NV_MESH;
 use crate::resource_limits::Limit;
 use crate::scope::Entity;
 use crate::stage::{Stage, Stages};
+
+const OPACITY_MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
+const MICROMAP_MODE: Availability = extension(&[Extension::EXT_opacity_micromap_ray_query_mode]);
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     VARIABLES.iter().map(|row| row.name)
@@ -50,7 +56,12 @@ impl Checker<'_> {
         }
         let name = self.relaxed_variable(name);
         if let Some(block) = self.block_row(self.text(name)) {
-            if !self.require_named(&ALWAYS.only_in(block.4), name, span) {
+            let availability = match block.0 {
+                instance if instance.ends_with("NV") => NV_MESH,
+                instance if instance.ends_with("EXT") => extension(&[Extension::EXT_mesh_shader]),
+                _ => ALWAYS,
+            };
+            if !self.require_named(&availability.only_in(block.4), name, span) {
                 return Some(self.poison(span));
             }
             self.builtin_variables.used.insert(name);
@@ -149,6 +160,7 @@ impl Checker<'_> {
                 self.module.types.array(element, ArrayLength::Unsized)
             }
         };
+        let ty = if row.flags.contains(Flags::PER_VIEW) { self.module.types.array(ty, self.view_count()) } else { ty };
         let mut qualifiers = Qualifiers::default();
         (qualifiers.built_in, qualifiers.flags) = (row.built_in, row.flags);
         if self.language.has_precision() {
@@ -192,7 +204,9 @@ impl Checker<'_> {
 
     fn block_members(&mut self, &(_, _, class, home, _): &BlockRow) -> Vec<Member> {
         let is_member = |row: &&Row| {
+            let is_viewport_mask = row.name.contains("ViewportMask");
             row.home == home
+                && !(is_viewport_mask && class == StorageClass::Input)
                 && (self.language.has(&row.availability)
                     || row.built_in == Some(BuiltIn::PointSize) && self.language.could_have(&row.availability))
         };
@@ -268,17 +282,32 @@ impl Checker<'_> {
         let text = self.text(name);
         let (availability, constant) = match text {
             "gl_WorkGroupSize" => (&const { ALWAYS.only_in(Stages::WORKGROUP) }, self.declared_workgroup_size(span)),
-            "gl_MaxComputeWorkGroupCount" | "gl_MaxComputeWorkGroupSize" => {
+            OPACITY_MICROMAPS => {
+                let constants = &mut self.module.constants;
+                (&MICROMAP_MODE, *self.stage_layout.opacity_micromaps.get_or_insert_with(|| constants.bool(false)))
+            }
+            "gl_MaxComputeWorkGroupCount"
+            | "gl_MaxComputeWorkGroupSize"
+            | "gl_MaxMeshWorkGroupSizeNV"
+            | "gl_MaxTaskWorkGroupSizeNV" => {
+                let (stem, vendor, availability) =
+                    text[3..].strip_suffix("NV").map_or((&text[3..], "", &COMPUTE), |stem| (stem, "_NV", &NV_MESH));
                 let limits = ["X", "Y", "Z"].map(|axis| {
-                    Limit::from_name(&format!("{}{axis}", &text[3..])).map_or(0, |limit| self.limit(limit))
+                    Limit::from_name(&format!("{stem}{axis}{vendor}")).map_or(0, |limit| self.limit(limit))
                 });
                 let parts = limits.map(|limit| self.module.constants.int(limit));
-                (&COMPUTE, self.module.constants.composite(TypeId::vector(Scalar::I32, 3), &parts))
+                (availability, self.module.constants.composite(TypeId::vector(Scalar::I32, 3), &parts))
             }
             _ => match Limit::from_name(&text[3..]).filter(|_| text.starts_with("gl_M")) {
                 Some(limit) => (limit.constant(), self.module.constants.int(self.limit(limit))),
                 None => {
                     let (availability, ty, value) = named_number(text)?;
+                    // A flag is a mere number in SPIR-V, so nothing else tells that this one is used.
+                    if text == "gl_RayFlagsForceOpacityMicromap2StateEXT" {
+                        self.module
+                            .requirements
+                            .push(Requirement::Capability(Capability::RayTracingOpacityMicromapEXT));
+                    }
                     (availability, self.module.constants.scalar(ty.as_scalar()?, value.into()))
                 }
             },

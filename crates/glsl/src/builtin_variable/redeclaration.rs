@@ -1,10 +1,11 @@
 //! Redeclaring built-in variables and blocks (GLSL 4.60 §4.4.1.3, §4.4.2.3, §4.5.1, §7.1).
 
 use chiaro_base::{Span, Symbol};
-use chiaro_hir::{Flags, Member, Qualifiers, Slot, Storage, Struct, StructKind, Type, TypeId, Variable};
+use chiaro_hir::{ExpressionId, Flags, Member, Qualifiers, Slot, Storage, Struct, StructKind, Type, TypeId, Variable};
 use chiaro_spirv::{BuiltIn, StorageClass};
 
 use super::table::{BLOCKS, BlockRow, Home, Length, Row};
+use super::{MICROMAP_MODE, OPACITY_MICROMAPS};
 use crate::array::Owner;
 use crate::availability::{Availability, since};
 use crate::block::{BlockDeclaration, instance_qualifiers};
@@ -33,14 +34,16 @@ enum Freedom {
 }
 
 impl Checker<'_> {
-    fn freedom(&self, row: &Row) -> Option<Freedom> {
+    fn freedom(&self, row: &Row, qualification: &Qualification) -> Option<Freedom> {
         let is_separable = self.language.is_enabled(ARB_separate_shader_objects) && self.language.version < 150;
         Some(match row.built_in {
             _ if row.name == "gl_TexCoord" && !self.language.is_es() => Freedom::Nothing,
             _ if !self.language.has(&REDECLARATION) => return None,
             Some(BuiltIn::FragCoord) => Freedom::Settings(Subject::FragCoord),
             Some(BuiltIn::FragDepth) => Freedom::Settings(Subject::FragDepth),
-            Some(BuiltIn::Layer | BuiltIn::FragStencilRefEXT) => Freedom::Nothing,
+            Some(BuiltIn::Layer) => Freedom::Settings(Subject::Layer),
+            Some(BuiltIn::FragStencilRefEXT) => Freedom::Settings(Subject::Stencil),
+            Some(BuiltIn::SampleMask) if !qualification.settings.is_empty() => Freedom::Settings(Subject::SampleMask),
             _ if matches!(row.length, Length::Open | Length::Capped(_) | Length::SampleWords) => Freedom::Nothing,
             _ if row.name.ends_with("Color")
                 && row.name != "gl_FragColor"
@@ -60,7 +63,9 @@ impl Checker<'_> {
         Declarator { name, span, ty }: Declarator,
     ) -> bool {
         let row = self.variable_row(name).filter(|row| self.scopes.is_global() && self.language.has(&row.availability));
-        let Some((row, freedom)) = row.and_then(|row| Some((row, self.freedom(row)?))) else { return false };
+        let Some((row, freedom)) = row.and_then(|row| Some((row, self.freedom(row, qualification)?))) else {
+            return false;
+        };
         let was_used = self.is_used(name);
         let (owner, id) = match self.builtin_entity(row, name) {
             Some(Entity::Variable(id)) => (Owner::Variable(id), id),
@@ -103,10 +108,44 @@ impl Checker<'_> {
                 );
             } else {
                 self.apply_settings(&qualification.settings, subject);
+                let decorations = qualification.settings.iter().filter_map(|setting| setting.decoration());
+                self.owner_qualifiers(owner).annotations = self.module.annotations.push(decorations);
             }
         }
         self.owner_qualifiers(owner).flags |= flags & allowed;
         self.size_per_vertex_arrays(span);
+        true
+    }
+
+    /// `gl_EnableOpacityMicromapEXT` is a constant that a shader may give a value or a `constant_id`, once.
+    /// Returns false for any other name.
+    pub fn redeclare_builtin_constant(
+        &mut self,
+        qualification: &Qualification,
+        name: Symbol,
+        value: Option<ExpressionId>,
+        span: Span,
+    ) -> bool {
+        if self.text(name) != OPACITY_MICROMAPS || !self.language.has(&MICROMAP_MODE) {
+            return false;
+        }
+        let default = value.map_or(Some(self.module.constants.bool(false)), |value| {
+            self.module.constant_of(value).filter(|_| {
+                qualification.is_const && qualification.constant_id.is_none() && self.type_of(value) == TypeId::BOOL
+            })
+        });
+        match default.filter(|_| self.stage_layout.opacity_micromaps.is_none() && self.scopes.is_global()) {
+            Some(default) => {
+                let constant = qualification.constant_id.map_or(default, |id| self.specializable(id, default, span));
+                self.stage_layout.opacity_micromaps = Some(constant);
+            }
+            None => {
+                let message = format!(
+                    "`{OPACITY_MICROMAPS}` can be given either a value or a `constant_id`, once, before its first use"
+                );
+                self.error(Code::BuiltinRedeclaration, span, message);
+            }
+        }
         true
     }
 

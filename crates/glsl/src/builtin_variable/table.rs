@@ -4,8 +4,10 @@ use chiaro_hir::Scalar::{F32, I32, U32, U64};
 use chiaro_hir::{Flags, Precision, TypeId};
 use chiaro_spirv::{BuiltIn as B, StorageClass};
 
+use crate::attachment::TILE_SHADING;
 use crate::availability::{ALWAYS, Api, Availability, NEVER, desktop, extension, since};
 use crate::extension::Extension::{self, *};
+use crate::mesh::NV_MESH;
 use crate::resource_limits::Limit;
 use crate::stage::Stages as S;
 
@@ -76,7 +78,8 @@ const fn vertex(name: &'static str, ty: TypeId, built_in: B, stages: S, availabi
 }
 
 const fn primitive(name: &'static str, ty: TypeId, built_in: B) -> Row {
-    row(name, Home::Primitive, ty, Some(built_in), MESH.only_in(S::MESH)).with(Flags::PER_PRIMITIVE)
+    row(name, Home::Primitive, ty, Some(built_in), MESH.or(&[NV_mesh_shader]).only_in(S::MESH))
+        .with(Flags::PER_PRIMITIVE)
 }
 
 const fn subgroup(name: &'static str, ty: TypeId, built_in: B, extensions: &[Extension]) -> Row {
@@ -110,7 +113,7 @@ impl Row {
     }
 
     const fn with(self, flags: Flags) -> Self {
-        Self { flags, ..self }
+        Self { flags: self.flags.union(flags), ..self }
     }
 
     const fn medium(self) -> Self {
@@ -146,7 +149,9 @@ const COMPUTE: Availability = since(430, 310).or(&[ARB_compute_shader]);
 const DRAW_PARAMETERS: Availability = extension(&[ARB_shader_draw_parameters]);
 const SAMPLES: Availability = since(400, 320).or(&[ARB_sample_shading, ARB_gpu_shader5, OES_sample_variables]);
 const GEOMETRY: &[Extension] = &[EXT_geometry_shader, OES_geometry_shader];
-const LAYERED: Availability = extension(&[ARB_shader_viewport_layer_array]);
+const LAYERED: Availability = extension(&[ARB_shader_viewport_layer_array, NV_viewport_array2]);
+const STEREO: Availability = extension(&[NV_stereo_view_rendering]);
+const PER_VIEW: Availability = extension(&[NVX_multiview_per_view_attributes]);
 const CLIP: Availability = desktop(130).or(&[EXT_clip_cull_distance]);
 const CULL: Availability = desktop(450).or(&[ARB_cull_distance, EXT_clip_cull_distance]);
 const SHADING_RATE: Availability = extension(&[EXT_fragment_shading_rate]);
@@ -179,8 +184,8 @@ pub(super) static VARIABLES: &[Row] = &[
     vertex("gl_PointSize", FLOAT, B::PointSize, S::VERTEX.union(S::MESH), ALWAYS),
     vertex("gl_PointSize", FLOAT, B::PointSize, S::GEOMETRY, desktop(0).or(&[EXT_geometry_point_size, OES_geometry_point_size])),
     vertex("gl_PointSize", FLOAT, B::PointSize, S::TESSELLATION, desktop(0).or(&[EXT_tessellation_point_size, OES_tessellation_point_size])),
-    vertex("gl_ClipDistance", FLOAT, B::ClipDistance, VERTICES, CLIP.or(&[EXT_mesh_shader])).array(Length::Capped(Limit::MaxClipDistances)),
-    vertex("gl_CullDistance", FLOAT, B::CullDistance, VERTICES, CULL.or(&[EXT_mesh_shader])).array(Length::Capped(Limit::MaxCullDistances)),
+    vertex("gl_ClipDistance", FLOAT, B::ClipDistance, VERTICES, CLIP.or(&[EXT_mesh_shader, NV_mesh_shader])).array(Length::Capped(Limit::MaxClipDistances)),
+    vertex("gl_CullDistance", FLOAT, B::CullDistance, VERTICES, CULL.or(&[EXT_mesh_shader, NV_mesh_shader])).array(Length::Capped(Limit::MaxCullDistances)),
 
     input("gl_VertexIndex", INT, B::VertexIndex, S::VERTEX, VULKAN),
     input("gl_InstanceIndex", INT, B::InstanceIndex, S::VERTEX, VULKAN),
@@ -213,6 +218,13 @@ pub(super) static VARIABLES: &[Row] = &[
     output("gl_Layer", INT, B::Layer, S::GEOMETRY, ALWAYS),
     output("gl_ViewportIndex", INT, B::ViewportIndex, S::GEOMETRY, desktop(410).or(&[ARB_viewport_array])),
     output("gl_Layer", INT, B::Layer, LAST_VERTEX, LAYERED),
+    output("gl_Layer", INT, B::Layer, S::CONTROL, extension(&[NV_viewport_array2])),
+    output("gl_ViewportIndex", INT, B::ViewportIndex, S::CONTROL, extension(&[NV_viewport_array2])),
+    vertex("gl_ViewportMask", INT, B::ViewportMaskNV, S::VERTEX_PROCESSING, extension(&[NV_viewport_array2])).array(Length::Open),
+    vertex("gl_SecondaryPositionNV", VEC4, B::SecondaryPositionNV, S::VERTEX_PROCESSING, STEREO),
+    vertex("gl_SecondaryViewportMaskNV", INT, B::SecondaryViewportMaskNV, S::VERTEX_PROCESSING, STEREO).array(Length::Open),
+    vertex("gl_PositionPerViewNV", VEC4, B::PositionPerViewNV, S::VERTEX_PROCESSING, PER_VIEW).array(Length::Open),
+    vertex("gl_ViewportMaskPerViewNV", INT, B::ViewportMaskPerViewNV, S::VERTEX_PROCESSING, PER_VIEW).array(Length::Open),
     output("gl_ViewportIndex", INT, B::ViewportIndex, LAST_VERTEX, LAYERED),
 
     input("gl_FragCoord", VEC4, B::FragCoord, S::FRAGMENT, ALWAYS),
@@ -264,6 +276,14 @@ pub(super) static VARIABLES: &[Row] = &[
     subgroup("gl_SubGroupGtMaskARB", UVEC4, B::SubgroupGtMask, OLD_BALLOT).seen_as(View::LowWords),
     subgroup("gl_SubGroupLeMaskARB", UVEC4, B::SubgroupLeMask, OLD_BALLOT).seen_as(View::LowWords),
     subgroup("gl_SubGroupLtMaskARB", UVEC4, B::SubgroupLtMask, OLD_BALLOT).seen_as(View::LowWords),
+    subgroup("gl_CoreIDARM", UINT, B::CoreIDARM, &[ARM_shader_core_builtins]),
+    subgroup("gl_CoreCountARM", UINT, B::CoreCountARM, &[ARM_shader_core_builtins]),
+    subgroup("gl_CoreMaxIDARM", UINT, B::CoreMaxIDARM, &[ARM_shader_core_builtins]),
+    subgroup("gl_WarpIDARM", UINT, B::WarpIDARM, &[ARM_shader_core_builtins]),
+    subgroup("gl_WarpMaxIDARM", UINT, B::WarpMaxIDARM, &[ARM_shader_core_builtins]),
+    row("gl_TileOffsetQCOM", INPUT, TypeId::vector(U32, 2), Some(B::TileOffsetQCOM), TILE_SHADING),
+    row("gl_TileDimensionQCOM", INPUT, UVEC3, Some(B::TileDimensionQCOM), TILE_SHADING),
+    row("gl_TileApronSizeQCOM", INPUT, TypeId::vector(U32, 2), Some(B::TileApronSizeQCOM), TILE_SHADING),
     subgroup("gl_WarpsPerSMNV", UINT, B::WarpsPerSMNV, &[NV_shader_sm_builtins]),
     subgroup("gl_SMCountNV", UINT, B::SMCountNV, &[NV_shader_sm_builtins]),
     subgroup("gl_WarpIDNV", UINT, B::WarpIDNV, &[NV_shader_sm_builtins]),
@@ -272,8 +292,19 @@ pub(super) static VARIABLES: &[Row] = &[
     primitive("gl_PrimitiveID", INT, B::PrimitiveId),
     primitive("gl_Layer", INT, B::Layer),
     primitive("gl_ViewportIndex", INT, B::ViewportIndex),
-    primitive("gl_CullPrimitiveEXT", BOOL, B::CullPrimitiveEXT),
+    primitive("gl_CullPrimitiveEXT", BOOL, B::CullPrimitiveEXT).available(MESH.only_in(S::MESH)),
     primitive("gl_PrimitiveShadingRateEXT", INT, B::PrimitiveShadingRateKHR).available(SHADING_RATE.only_in(S::MESH)),
+    primitive("gl_ViewportMask", INT, B::ViewportMaskNV).available(NV_MESH.only_in(S::MESH)).array(Length::Open),
+    primitive("gl_LayerPerViewNV", INT, B::LayerPerViewNV).available(NV_MESH.only_in(S::MESH)).with(Flags::PER_VIEW),
+    primitive("gl_ViewportMaskPerViewNV", INT, B::ViewportMaskPerViewNV).available(NV_MESH.only_in(S::MESH)).array(Length::Open).with(Flags::PER_VIEW),
+    vertex("gl_PositionPerViewNV", VEC4, B::PositionPerViewNV, S::MESH, NV_MESH).with(Flags::PER_VIEW),
+    vertex("gl_ClipDistancePerViewNV", FLOAT, B::ClipDistancePerViewNV, S::MESH, NV_MESH).array(Length::Capped(Limit::MaxClipDistances)).with(Flags::PER_VIEW),
+    vertex("gl_CullDistancePerViewNV", FLOAT, B::CullDistancePerViewNV, S::MESH, NV_MESH).array(Length::Capped(Limit::MaxCullDistances)).with(Flags::PER_VIEW),
+    output("gl_TaskCountNV", UINT, B::TaskCountNV, S::TASK, NV_MESH),
+    output("gl_PrimitiveCountNV", UINT, B::PrimitiveCountNV, S::MESH, NV_MESH),
+    output("gl_PrimitiveIndicesNV", UINT, B::PrimitiveIndicesNV, S::MESH, NV_MESH).array(Length::Open),
+    input("gl_MeshViewCountNV", UINT, B::MeshViewCountNV, S::TASK.union(S::MESH), NV_MESH),
+    input("gl_MeshViewIndicesNV", UINT, B::MeshViewIndicesNV, S::TASK.union(S::MESH), NV_MESH).each(Limit::MaxMeshViewCountNV),
     output("gl_PrimitivePointIndicesEXT", UINT, B::PrimitivePointIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveLineIndicesEXT", TypeId::vector(U32, 2), B::PrimitiveLineIndicesEXT, S::MESH, MESH).array(Length::Open),
     output("gl_PrimitiveTriangleIndicesEXT", UVEC3, B::PrimitiveTriangleIndicesEXT, S::MESH, MESH).array(Length::Open),
@@ -417,6 +448,8 @@ pub(super) static BLOCKS: &[BlockRow] = &[
     ("", "gl_PerVertex", StorageClass::Output, Home::Vertex, LAST_VERTEX.union(S::GEOMETRY)),
     ("gl_in", "gl_PerVertex", StorageClass::Input, Home::Vertex, S::TESSELLATION.union(S::GEOMETRY)),
     ("gl_out", "gl_PerVertex", StorageClass::Output, Home::Vertex, S::CONTROL),
+    ("gl_MeshVerticesNV", "gl_MeshPerVertexNV", StorageClass::Output, Home::Vertex, S::MESH),
+    ("gl_MeshPrimitivesNV", "gl_MeshPerPrimitiveNV", StorageClass::Output, Home::Primitive, S::MESH),
     ("gl_MeshVerticesEXT", "gl_MeshPerVertexEXT", StorageClass::Output, Home::Vertex, S::MESH),
     ("gl_MeshPrimitivesEXT", "gl_MeshPerPrimitiveEXT", StorageClass::Output, Home::Primitive, S::MESH),
 ];
@@ -428,6 +461,7 @@ const SCOPES: Availability = extension(&[KHR_memory_scope_semantics, KHR_coopera
 const RAYS: Availability = extension(&[EXT_ray_tracing, EXT_ray_query]);
 const QUERIES: Availability = extension(&[EXT_ray_query]);
 const MATRICES: Availability = extension(&[KHR_cooperative_matrix]);
+const VECTORS: Availability = extension(&[NV_cooperative_vector]);
 const MATRICES_2: Availability = extension(&[NV_cooperative_matrix2]);
 
 #[rustfmt::skip]
@@ -447,10 +481,18 @@ pub(super) static CONSTANTS: &[ConstantFamily] = &[
     ("gl_CooperativeMatrixLayout", "", INT, MATRICES, &[("RowMajor", 0), ("ColumnMajor", 1), ("RowBlockedInterleavedARM", 4202), ("ColumnBlockedInterleavedARM", 4203)]),
     ("gl_CooperativeMatrixReduce", "NV", INT, MATRICES_2, &[("Row", 1), ("Column", 2), ("RowAndColumn", 3), ("2x2", 4)]),
     ("gl_CooperativeMatrixClampMode", "NV", INT, MATRICES_2, &[("Undefined", 0), ("Constant", 1), ("ClampToEdge", 2), ("Repeat", 3), ("MirrorRepeat", 4)]),
+    ("gl_ComponentType", "NV", INT, VECTORS, &[
+        ("Float16", 0), ("Float32", 1), ("Float64", 2), ("SignedInt8", 3), ("SignedInt16", 4), ("SignedInt32", 5), ("SignedInt64", 6),
+        ("UnsignedInt8", 7), ("UnsignedInt16", 8), ("UnsignedInt32", 9), ("UnsignedInt64", 10),
+        ("SignedInt8Packed", 1000491000), ("UnsignedInt8Packed", 1000491001), ("FloatE4M3", 1000491002), ("FloatE5M2", 1000491003),
+    ]),
+    ("gl_CooperativeVectorMatrixLayout", "NV", INT, VECTORS, &[("RowMajor", 0), ("ColumnMajor", 1), ("InferencingOptimal", 2), ("TrainingOptimal", 3)]),
+    ("gl_TensorOperands", "ARM", UINT, extension(&[ARM_tensors]), &[("NonTemporal", 1), ("OutOfBoundsValue", 2)]),
     ("gl_ShadingRateFlag", "PixelsEXT", INT, SHADING_RATE, &[("2Vertical", 1), ("4Vertical", 2), ("2Horizontal", 4), ("4Horizontal", 8)]),
     ("gl_RayFlags", "EXT", UINT, RAYS, RAY_FLAGS),
     ("gl_RayFlags", "NV", UINT, NV_RAYS, RAY_FLAGS),
     ("gl_RayFlags", "NV", UINT, SPHERES, &[("SkipBuiltinPrimitives", 256)]),
+    ("gl_RayFlags", "EXT", UINT, extension(&[EXT_opacity_micromap]), &[("ForceOpacityMicromap2State", 1024)]),
     ("gl_ClusterID", "NV", INT, CLUSTERS, &[("None", u32::MAX)]),
     ("gl_RayFlagsSkip", "EXT", UINT, extension(&[EXT_ray_flags_primitive_culling]), &[("Triangles", 256), ("AABB", 512)]),
     ("gl_HitKind", "FacingTriangleEXT", UINT, RAYS, &[("Front", 0xfe), ("Back", 0xff)]),

@@ -1,11 +1,12 @@
 //! Expressions. Infix operators wait on a stack, so a chain of any length takes no recursion.
 
 use chiaro_base::Span;
-use chiaro_hir::{ExpressionId, Flags};
+use chiaro_hir::{ExpressionId, Flags, Scalar};
 use chiaro_preprocess::TokenKind;
 
 use super::{Parsed, Parser};
 use crate::code::Code;
+use crate::extension::Extension::{EXT_shader_64bit_indexing, NV_explicit_typecast};
 use crate::keyword::Keyword;
 use crate::operator::Operator;
 
@@ -155,14 +156,14 @@ impl Parser<'_, '_> {
         }
         let start = self.call_arguments()?;
         let span = self.span_from(self.checker.span_of(base));
-        if self.arguments.drain(start..).count() > 0 || self.checker.text(name.symbol) != "length" {
-            return Ok(self.checker.reject(
-                Code::Member,
-                name.span,
-                "the only method is `length()`, which takes no arguments",
-            ));
-        }
-        Ok(self.checker.length(base, span))
+        let has_wide = self.checker.language.is_enabled(EXT_shader_64bit_indexing);
+        Ok(match (self.arguments.drain(start..).count(), self.checker.text(name.symbol)) {
+            (0, "length") => self.checker.length(base, Scalar::I32, span),
+            (0, "length64") if has_wide => self.checker.length(base, Scalar::I64, span),
+            _ => {
+                self.checker.reject(Code::Member, name.span, "the only method is `length()`, which takes no arguments")
+            }
+        })
     }
 
     fn primary(&mut self) -> Parsed<ExpressionId> {
@@ -183,6 +184,12 @@ impl Parser<'_, '_> {
             }
             (TokenKind::LeftParen, _) => {
                 self.advance();
+                if self.checker.language.is_enabled(NV_explicit_typecast)
+                    && self.at_type()
+                    && self.peek() == TokenKind::RightParen
+                {
+                    return self.typecast(start);
+                }
                 let inner = self.enclosed(TokenKind::RightParen)?;
                 Ok(self.checker.respan(inner, self.span_from(start)))
             }
@@ -195,6 +202,18 @@ impl Parser<'_, '_> {
             }
             _ => self.literal(),
         }
+    }
+
+    /// GL_NV_explicit_typecast: `(type) value`, from the type on.
+    #[inline(never)]
+    fn typecast(&mut self, start: Span) -> Parsed<ExpressionId> {
+        let ty = self.type_specifier()?;
+        self.expect(TokenKind::RightParen)?;
+        let (value, span) = (self.nested(Self::unary)?, self.span_from(start));
+        if self.checker.module.types.depth(ty) > 0 {
+            return Ok(self.checker.reject(Code::Constructor, span, "there is no cast to an array or a struct"));
+        }
+        Ok(self.checker.construct(ty, &[value], span))
     }
 
     #[inline(never)]

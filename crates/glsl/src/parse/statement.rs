@@ -187,7 +187,11 @@ impl Parser<'_, '_> {
             condition = Some(self.condition()?);
             self.expect(TokenKind::Semicolon)?;
         }
-        self.emit(StatementKind::Loop(Loop { test_first, condition, step, body, hints }), start);
+        let form = Loop { test_first, condition, step, body, hints };
+        if keyword == Some(Keyword::For) {
+            self.checker.check_for_loop(&self.statements[first..], &form, start);
+        }
+        self.emit(StatementKind::Loop(form), start);
         if keyword == Some(Keyword::For) || self.statements.len() > first + 1 {
             let block = self.close_block(first, start);
             self.statements.push(block);

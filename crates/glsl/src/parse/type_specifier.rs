@@ -70,12 +70,23 @@ impl Parser<'_, '_> {
     #[inline(never)]
     fn parameterized_type(&mut self, keyword: Keyword, start: Span) -> Parsed<TypeId> {
         Ok(match keyword {
-            Keyword::CooperativeMatrix => {
+            Keyword::CooperativeMatrix | Keyword::LongVector { .. } | Keyword::OpaqueType(Op::TypeTensorARM) => {
                 self.expect(TokenKind::Less)?;
                 let component = self.type_specifier()?;
-                self.expect(TokenKind::Comma)?;
-                let parameters = self.type_parameters()?;
-                self.checker.cooperative_matrix(component, &parameters, self.span_from(start))
+                let parameters = if self.eat(TokenKind::Greater) {
+                    Vec::new()
+                } else {
+                    self.expect(TokenKind::Comma)?;
+                    self.type_parameters()?
+                };
+                let span = self.span_from(start);
+                match keyword {
+                    Keyword::CooperativeMatrix => self.checker.cooperative_matrix(component, &parameters, span),
+                    Keyword::LongVector { cooperative } => {
+                        self.checker.long_vector(component, &parameters, cooperative, span)
+                    }
+                    _ => self.checker.tensor_resource(component, &parameters, span),
+                }
             }
             Keyword::OpaqueType(op @ (Op::TypeTensorLayoutNV | Op::TypeTensorViewNV)) => {
                 self.expect(TokenKind::Less)?;

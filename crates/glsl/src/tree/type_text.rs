@@ -19,7 +19,7 @@ const MOST_LEAVES_SPELT: u64 = 1 << 20;
 const DEEPEST_STRUCT_SPELT: usize = 12;
 
 /// The flags, in the order in which they are printed.
-const FLAG_ORDER: [Flags; 24] = {
+const FLAG_ORDER: [Flags; 26] = {
     use Flags as F;
     [
         F::INVARIANT,
@@ -31,6 +31,8 @@ const FLAG_ORDER: [Flags; 24] = {
         F::EXPLICIT_INTERPOLATION,
         F::PER_VERTEX,
         F::PER_PRIMITIVE,
+        F::PER_VIEW,
+        F::PER_TASK,
         F::PATCH,
         F::SAMPLE,
         F::COHERENT,
@@ -198,9 +200,11 @@ impl Printer<'_, '_> {
         // The tree shows these on the block alone.
         part.qualifiers.flags -= definition.qualifiers.flags
             & (Flags::PRECISE | Flags::PER_VERTEX | Flags::NON_PRIVATE | (Flags::ANY_COHERENT - Flags::COHERENT));
-        if let Some(rules) = Rules::of_block(module, id)
-            .filter(|rules| is_explicit(rules.packing) && self.checker.tree_notes.packed_blocks.contains(&id))
-        {
+        if let Some(rules) = Rules::of_block(module, id).filter(|rules| {
+            is_explicit(rules.packing)
+                && (self.checker.tree_notes.packed_blocks.contains(&id)
+                    || definition.qualifiers.flags.contains(Flags::PER_TASK))
+        }) {
             let offset = self.layouts.borrow_mut().of_struct(module, id, rules).offsets[index as usize];
             part.qualifiers.set(Slot::Offset, offset as u32);
         } else if part.qualifiers.has(Slot::XfbOffset) {
@@ -298,11 +302,24 @@ impl Printer<'_, '_> {
                 };
                 format!("{kind}{{{}}}", (0..).zip(&definition.members).map(member).collect::<Vec<_>>().join(", "))
             }
+            Type::LongVector(_) | Type::CooperativeMatrix(_) | Type::Opaque(_)
+                if let Some(text) = self.parameters_first(declared.ty) =>
+            {
+                text
+            }
             Type::Opaque(_) => {
                 self.checker.type_name(declared.ty).replace("accelerationStructureEXT", "accelerationStructureNV")
             }
             _ => self.checker.type_name(declared.ty),
         }
+    }
+
+    /// The tree writes `coopmat<float, 3, 16, 16, 0>` as `coopmat<3, 16, 16, 0> float`, and a tensor without its name.
+    fn parameters_first(&self, ty: TypeId) -> Option<String> {
+        let written = self.checker.type_name(ty);
+        let (name, rest) = written.split_once('<')?;
+        let (component, parameters) = rest.split_once(", ")?;
+        Some(format!("{}<{parameters} {component}", if name == "tensorARM" { "" } else { name }))
     }
 
     pub(super) fn mangled_name(&self, function: &Function) -> String {

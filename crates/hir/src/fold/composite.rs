@@ -93,6 +93,9 @@ impl Module {
             (Constructor::Aggregate, ..) | (Constructor::Splat, Type::CooperativeMatrix(_), _) => {
                 return Some(self.constants.composite(ty, arguments));
             }
+            (_, Type::LongVector(vector), _) => {
+                return self.fold_long_vector(constructor, arguments, ty, vector.length);
+            }
             (Constructor::Splat, Type::Numeric(numeric), &[scalar]) => {
                 Parts::from_elem(scalar, numeric.shape.components().into())
             }
@@ -108,6 +111,24 @@ impl Module {
             _ => return None,
         };
         self.assemble(ty, &components)
+    }
+
+    fn fold_long_vector(
+        &mut self,
+        constructor: Constructor,
+        arguments: &[ConstantId],
+        ty: TypeId,
+        length: ArrayLength,
+    ) -> Option<ConstantId> {
+        let ArrayLength::Fixed(length) = length else { return None };
+        let mut components = Vec::new();
+        for &argument in arguments {
+            components.extend(self.components(argument).unwrap_or_else(|| self.constants.parts(argument).into()));
+        }
+        if constructor == Constructor::Splat {
+            components.resize(length as usize, *components.first()?);
+        }
+        Some(self.constants.composite(ty, components.get(..length as usize)?))
     }
 
     pub(super) fn number(&mut self, scalar: Scalar, number: f64) -> ConstantId {

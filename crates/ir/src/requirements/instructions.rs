@@ -22,6 +22,7 @@ impl Analysis<'_> {
             }
             Op::TypeInt if module.literal_at(id, 0)? == 64 => self.need(Capability::Int64),
             Op::TypeFloat if module.literal_at(id, 0)? == 64 => self.need(Capability::Float64),
+            Op::TypeVector if !(2..=4).contains(&module.literal_at(id, 1)?) => self.need(Capability::LongVectorEXT),
             Op::TypeImage => self.image_type(id)?,
             Op::TypeCooperativeMatrixKHR => match self.encoding(id)? {
                 FPEncoding::BFloat16KHR => self.need(Capability::BFloat16CooperativeMatrixKHR),

@@ -174,7 +174,9 @@ impl<'a> Analysis<'a> {
         entries.sort_by_key(|entry| entry.extensions().count());
         for entry in entries {
             if !entry.extensions().any(|name| self.found.extensions.contains(name)) {
-                self.found.extensions.extend(entry.extensions().min_by_key(|name| rarity(name)).map(String::from));
+                self.found
+                    .extensions
+                    .extend(entry.extensions().min_by_key(|name| rarity(name, version)).map(String::from));
             }
         }
         Ok(self.found)
@@ -208,13 +210,15 @@ fn cost(capability: Capability, version: Version) -> u8 {
     match (capability, capability.entry()) {
         (Capability::Kernel | Capability::Addresses, _) | (_, None) => u8::MAX,
         (_, Some(entry)) if is_core(entry, version) => 0,
-        (_, Some(entry)) => entry.extensions().map(rarity).min().unwrap_or(u8::MAX),
+        (_, Some(entry)) => entry.extensions().map(|name| rarity(name, version)).min().unwrap_or(u8::MAX),
     }
 }
 
 /// Orders extensions in the same way.
-fn rarity(extension: &str) -> u8 {
+fn rarity(extension: &str, version: Version) -> u8 {
+    const FROM_1_4: [&str; 2] = ["SPV_EXT_mesh_shader", "SPV_KHR_opacity_micromap"];
     match extension.split('_').nth(1) {
+        _ if version < Version::V1_4 && FROM_1_4.contains(&extension) => 5,
         // Drivers have this one and lack its successor.
         _ if extension == "SPV_NV_cooperative_matrix2" => 1,
         Some("KHR") => 2,

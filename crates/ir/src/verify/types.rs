@@ -16,6 +16,7 @@ pub(super) fn agree(module: &Module, id: Id, function: Option<&Function>) -> Opt
             let is_local = class == chiaro_spirv::StorageClass::Function;
             module.literal_at(id, 0)? == class.0 && is_local == function.is_some() && all_are(Some(pointee))
         }
+        Op::Load | Op::Store if module[operand(0)?].op == Op::TypeUntypedPointerKHR => true,
         Op::Load => pointee(0)? == result?,
         Op::Store => pointee(0)? == operand(1)?,
         Op::AccessChain | Op::InBoundsAccessChain => {

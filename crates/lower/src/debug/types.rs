@@ -43,6 +43,11 @@ impl Lowerer<'_> {
             Type::Array { element, length } => {
                 debug::Type::Array { element: self.refer_to_type(element, rules), length: self.describe_length(length) }
             }
+            // Version 100 has vectors of at most four components.
+            Type::LongVector(vector) => debug::Type::Array {
+                element: self.refer_to_type(TypeId::scalar(vector.component), None),
+                length: self.describe_length(vector.length),
+            },
             Type::Reference(block) => {
                 let pointee = self.refer_to_struct(block, Rules::of_block(self.hir, block));
                 debug::Type::Pointer { pointee, class: StorageClass::PhysicalStorageBuffer }

@@ -15,6 +15,7 @@ chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
     NoSource = "no-source", "A compile needs at least one source.", "";
     IllegalResource = "illegal-resource", "Each use of a resource must lead back to one global, whatever happens at run time.", "";
+    InvalidModule = "invalid-module", "A SPIR-V module that is read must be well formed.", "";
     Unwritable = "unwritable-module", "A module must fit SPIR-V's limits, and use only what its version has.", "";
     Internal = "internal-error", "chiaro made a malformed module. The fault is in chiaro, not in the shader.", "";
 }

@@ -10,17 +10,7 @@ use crate::{Optimization, Outcome, Source};
 /// Why some bytes or words are not a module. It displays with the offset of the fault.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(Fault);
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-enum Fault {
-    #[error(transparent)]
-    Words(ReadError),
-    #[error(transparent)]
-    Code(chiaro_ir::ReadError),
-    #[error(transparent)]
-    Unwritable(chiaro_ir::Error),
-}
+pub struct Error(ReadError);
 
 /// How a listing spells ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,13 +25,12 @@ pub enum Ids {
 
 /// The words of a file in either byte order.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
-    binary::words_from_bytes(bytes).map_err(|error| Error(Fault::Words(error)))
+    binary::words_from_bytes(bytes).map_err(Error)
 }
 
 /// Lists a module. An instruction that does not fit the grammar appears as `OpUnknown`, with its words.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
-    chiaro_spirv::disassemble(words, if ids == Ids::Raw { IdStyle::Raw } else { IdStyle::Friendly })
-        .map_err(|error| Error(Fault::Words(error)))
+    chiaro_spirv::disassemble(words, if ids == Ids::Raw { IdStyle::Raw } else { IdStyle::Friendly }).map_err(Error)
 }
 
 /// Assembles a listing, without validating it. The version is that of the comment `; Version:` at its top, or 1.6.
@@ -57,11 +46,19 @@ pub fn assemble(source: &Source) -> Outcome<Vec<u32>> {
 }
 
 /// Optimises any compiler's module. It keeps its version, its entry points and the level of its debug information.
-pub fn optimize(words: &[u32], optimization: Optimization) -> Result<Vec<u32>, Error> {
-    let mut module = chiaro_ir::read(words).map_err(|error| Error(Fault::Code(error)))?;
-    if module.unknown.is_none() {
-        crate::optimize::optimize(&mut module, optimization);
-    }
-    let written = chiaro_ir::verify(&module).and_then(|()| chiaro_ir::write(&module));
-    written.map_err(|error| Error(Fault::Unwritable(error)))
+pub fn optimize(words: &[u32], optimization: Optimization) -> Outcome<Vec<u32>> {
+    let mut session = Session::default();
+    let optimized =
+        chiaro_ir::read(words).map_err(|error| (Code::InvalidModule, error.to_string())).and_then(|mut module| {
+            // The writer refuses an opcode that the grammar lacks, since its ids cannot be told from its numbers.
+            if module.unknown.is_none() {
+                crate::optimize::optimize(&mut module, optimization);
+            }
+            // The reader does not check all rules of structured control flow, on which the passes count.
+            let invalid = |error| (Code::InvalidModule, format!("the module cannot be optimised: {error}"));
+            chiaro_ir::verify(&module).map_err(invalid)?;
+            chiaro_ir::write(&module).map_err(|error| (Code::Unwritable, error.to_string()))
+        });
+    let words = optimized.map_err(|(code, message)| session.error(code, Span::NONE, message).emit());
+    Outcome::new(&session, false, words.ok())
 }

@@ -11,13 +11,13 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::messages::Format;
-use crate::{Result, batch, files, formats};
+use crate::{Result, batch, files, formats, spirv_input};
 
 /// A debug-first shader compiler
 #[derive(Parser)]
 #[command(name = "chiaro", version, after_help = DROP_INS)]
 enum Command {
-    /// Compile GLSL to SPIR-V
+    /// Compile shaders to SPIR-V, or optimise SPIR-V
     Compile(Compile),
     /// Report errors and warnings, and write nothing
     Check(Check),
@@ -50,7 +50,7 @@ const DROP_INS: &str = "Drop-ins:
 #[derive(Args)]
 struct Input {
     /// The source language
-    #[arg(long, value_parser = ["glsl"])]
+    #[arg(long, value_parser = ["spirv", "glsl"])]
     lang: Option<String>,
     /// vert, frag, comp, ... [default: from `#pragma shader_stage` or the file's name]
     #[arg(long)]
@@ -210,6 +210,9 @@ impl Compile {
         }
         let includer = FileIncluder::new(&self.input.folders);
         let outcomes = batch::map(&jobs, |(file, _)| {
+            if spirv_input::is_module(file, self.input.lang.as_deref()) {
+                return spirv_input::compile(file, &options);
+            }
             self.input.read(file).map(|source| chiaro::compile(&[source], &options, &mut includer.clone()))
         });
         let (mut rules, mut is_success) = (String::new(), true);

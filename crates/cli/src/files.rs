@@ -21,7 +21,7 @@ pub fn read_source(path: &str) -> Result<Source> {
 pub fn read_glsl(path: &str) -> Result<Source> {
     match Path::new(path).extension().and_then(|suffix| suffix.to_str()) {
         Some("hlsl") => Err(format!("`{path}`: HLSL is not supported")),
-        Some("spv" | "spvasm") => Err(format!("`{path}`: SPIR-V is not supported as the input of a compile")),
+        Some("spv" | "spvasm") => Err(format!("`{path}`: only `chiaro compile` takes SPIR-V as its input")),
         _ => read_source(path),
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod formats;
 mod messages;
 mod reflection;
+mod spirv_input;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -234,10 +234,7 @@ fn marks_of(module: &Module, note: Id) -> Marks {
         (Decoration::Volatile | Decoration::Coherent, _) | (Decoration::BuiltIn, Some(BuiltIn::HelperInvocation)) => {
             Marks::VOLATILE
         }
-        (Decoration::Sample | Decoration::LinkageAttributes, _)
-        | (Decoration::BuiltIn, Some(BuiltIn::WorkgroupSize | BuiltIn::SampleId | BuiltIn::SamplePosition)) => {
-            Marks::PINNED
-        }
+        (Decoration::LinkageAttributes, _) | (Decoration::BuiltIn, Some(BuiltIn::WorkgroupSize)) => Marks::PINNED,
         _ => Marks::OTHER,
     }
 }

@@ -10,8 +10,6 @@ use crate::Goal;
 struct TypeFacts {
     holds_handle: bool,
     holds_volatile: bool,
-    /// An 8- or 16-bit number that the module only loads, stores and converts, so that the device need not have more.
-    is_only_stored: bool,
 }
 
 pub(crate) struct Facts {
@@ -22,6 +20,8 @@ pub(crate) struct Facts {
     pub has_default_floats: bool,
     pub has_volatile_globals: bool,
     types: IdMap<Id, TypeFacts>,
+    /// The 8- and 16-bit numbers that the module only loads, stores and converts.
+    only_stored: Vec<Id>,
     /// The private variables that only one entry point uses, with that function. They are as good as its locals.
     owned: Vec<(Id, Id)>,
 }
@@ -38,28 +38,25 @@ impl Facts {
             has_default_floats: !ir.modes.iter().any(changes_floats),
             has_volatile_globals: false,
             types: IdMap::default(),
+            only_stored: Vec::new(),
             owned: Vec::new(),
         };
-        let mut has_narrow_types = false;
+
         for &id in &ir.globals {
             facts.has_volatile_globals |= ir.marks(id).contains(Marks::VOLATILE);
             if ir[id].op == Op::ExtInstImport && ir.operands(id).iter().copied().eq(string_operands("GLSL.std.450")) {
                 facts.glsl = Some(id);
             } else if ir[id].ty.is_none() {
                 facts.types[id] = facts.describe(ir, id);
-                has_narrow_types |= facts.types[id].is_only_stored;
             }
         }
-        if has_narrow_types {
-            facts.find_narrow_arithmetic(ir, functions);
-        }
+        facts.find_narrow_arithmetic(ir, functions);
         facts
     }
 
     fn describe(&self, ir: &Editor, ty: Id) -> TypeFacts {
         let mut facts = TypeFacts { holds_volatile: ir.marks(ty).contains(Marks::VOLATILE), ..TypeFacts::default() };
         match ir[ty].op {
-            Op::TypeInt | Op::TypeFloat => facts.is_only_stored = ir.literal_at(ty, 0) < Some(32),
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR => {
                 facts.holds_handle = true
             }
@@ -73,14 +70,20 @@ impl Facts {
         facts
     }
 
-    fn find_narrow_arithmetic(&mut self, ir: &Editor, functions: &[Function]) {
+    pub fn find_narrow_arithmetic(&mut self, ir: &Editor, functions: &[Function]) {
+        let is_narrow = |&ty: &Id| matches!(ir[ty].op, Op::TypeInt | Op::TypeFloat) && ir.literal_at(ty, 0) < Some(32);
+        self.only_stored = ir.globals.iter().copied().filter(is_narrow).collect();
         for &id in functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
-            let ty = match ir[id].op {
-                Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert | Op::AccessChain => None,
+            let computed = match ir[id].op {
+                _ if self.only_stored.is_empty() => break,
+                Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert | Op::AccessChain => continue,
                 Op::Variable => crate::build::pointee(ir, id),
                 _ => ir[id].ty,
             };
-            ty.into_iter().for_each(|ty| self.types[ir.innermost_type(ty)].is_only_stored = false);
+            // One capability serves both signs.
+            let Some(computed) = computed.map(|ty| ir.innermost_type(ty)).filter(is_narrow) else { continue };
+            let width = |ty: Id| (ir[ty].op == Op::TypeInt).then(|| ir.literal_at(ty, 0));
+            self.only_stored.retain(|&ty| ty != computed && (width(ty).is_none() || width(ty) != width(computed)));
         }
     }
 
@@ -93,9 +96,9 @@ impl Facts {
         self.types[ty].holds_volatile
     }
 
-    /// Whether a constant of this type asks no more of the device than the module does already.
-    pub fn can_be_constant(&self, module: &Module, ty: Id) -> bool {
-        !self.types[module.innermost_type(ty)].is_only_stored
+    /// Whether the device may lack arithmetic on the numbers in `ty`, so that no constant or record can have that type.
+    pub fn is_only_stored(&self, module: &Module, ty: Id) -> bool {
+        !self.only_stored.is_empty() && self.only_stored.contains(&module.innermost_type(ty))
     }
 
     /// Comes after inlining, when the functions that remain are those that will.

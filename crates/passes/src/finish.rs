@@ -6,19 +6,21 @@ use chiaro_ir::{Editor, Function, Id, Marks, RECORD};
 use chiaro_spirv::{Op, StorageClass};
 
 use crate::Goal;
+use crate::build::type_of;
 use crate::facts::Facts;
 use crate::records::Pruner;
 
-pub(crate) fn run(mut ir: Editor, facts: &Facts, mut functions: Vec<Function>) {
+pub(crate) fn run(mut ir: Editor, mut facts: Facts, mut functions: Vec<Function>) {
     if ir.globals.iter().any(|&id| ir[id].op == Op::TypeSampledImage) {
         let mut labels = IdMap::default();
         functions.iter_mut().for_each(|function| repeat_sampled_images(&mut ir, function, &mut labels));
     }
     let mut needs = Needs::default();
     needs.of_code(&ir, &functions);
-    needs.of_module(&ir, facts);
+    needs.of_module(&ir, &facts);
     if !ir.debug.variables.is_empty() {
-        needs.of_debugger(&mut ir, facts, &mut functions);
+        facts.find_narrow_arithmetic(&ir, &functions);
+        needs.of_debugger(&mut ir, &facts, &mut functions);
     }
     ir.functions = functions;
     ir.finish(|id| needs.is_kept[id]);
@@ -91,9 +93,8 @@ impl Needs {
                     | StorageClass::UniformConstant
                     | StorageClass::Uniform
                     | StorageClass::StorageBuffer
-                    | StorageClass::PushConstant
-                    | StorageClass::Input => facts.goal == Goal::Legality,
-                    // The next stage, or a call of another shader, may name it.
+                    | StorageClass::PushConstant => facts.goal == Goal::Legality,
+                    // Another stage may name it, and some inputs change how often the shader runs.
                     _ => true,
                 },
                 Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => true,
@@ -127,10 +128,11 @@ impl Needs {
                     State::Memory(pointer) => {
                         self.is_kept[pointer] && matches!(ir[pointer].op, Op::Variable | Op::FunctionParameter)
                     }
-                    // A combined image may have no other use than in an image instruction.
+                    // SPIR-V limits the uses of combined images, and of numbers that the device can only store.
                     State::Value(value) => {
                         (self.is_kept[value] || can_show[value])
                             && !matches!(ir[value].op, Op::Undef | Op::SampledImage)
+                            && !facts.is_only_stored(ir, type_of(ir, value))
                     }
                     State::Unavailable => continue,
                 };
@@ -150,17 +152,12 @@ impl Needs {
     }
 
     fn showable_globals(&self, ir: &Editor, facts: &Facts) -> IdMap<Id, bool> {
-        // A device that has an 8- or 16-bit type for storage may still have no constants of it.
-        let mut has_constant = IdMap::<Id, bool>::default();
-        for &id in ir.globals.iter().filter(|&&id| self.is_kept[id] && ir[id].op == Op::Constant) {
-            ir[id].ty.into_iter().for_each(|ty| has_constant[ty] = true);
-        }
         let mut can_show = IdMap::default();
         for &id in &ir.globals {
             can_show[id] = match ir[id].op {
                 Op::TypeBool => true,
                 Op::TypeInt | Op::TypeFloat => {
-                    ir.literal_at(id, 0) == Some(32) || has_constant[id] && facts.can_be_constant(ir, id)
+                    ir.literal_at(id, 0) == Some(32) || self.is_kept[id] && !facts.is_only_stored(ir, id)
                 }
                 Op::TypeVector
                 | Op::TypeMatrix

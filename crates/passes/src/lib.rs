@@ -55,7 +55,7 @@ pub enum Pass {
     Promote,
     /// Folds constants, identities and branches, and reuses earlier results and loads.
     Simplify,
-    /// Unrolls the outermost of the loops that ask for it.
+    /// Unrolls one level of the loops that ask for it.
     Unroll,
     /// Turns short selections into `OpSelect`.
     Flatten,
@@ -143,6 +143,6 @@ impl<'a> Optimizer<'a> {
     }
 
     fn finish(self) {
-        finish::run(self.ir, &self.facts, self.functions);
+        finish::run(self.ir, self.facts, self.functions);
     }
 }

@@ -1,6 +1,7 @@
 //! Unrolls the loops that ask for it, have one way out, and make a number of rounds that constants decide.
 //!
-//! Other loops keep their hint, for the driver.
+//! Other loops keep their hint, for the driver. So do those that hold a loop which stays, since the driver may know
+//! its length from a specialisation constant and copies would only give it more to do. Legalising cannot wait for that.
 
 use chiaro_base::{IdMap, limits};
 use chiaro_ir::{Block, Editor, Flow, Function, Id, Marks, Operand};
@@ -44,7 +45,13 @@ pub(crate) fn run(ir: &mut Editor, facts: &Facts, functions: &mut [Function]) ->
         let (mut header, mut copies) = (0, Vec::new());
         while header < function.blocks.len() {
             let most = if facts.goal == Goal::Size { MOST_INSTRUCTIONS_FOR_SIZE } else { MOST_INSTRUCTIONS };
-            let Some((plan, size)) = plan(ir, &flow, function, header, most.min(*room), &mut counters) else {
+            let is_wanted = |header: usize| {
+                let mut inside = header + 1..flow[header].merge.unwrap_or(0);
+                facts.goal == Goal::Legality || inside.all(|block| flow[block].continue_target.is_none())
+            };
+            let is_candidate = asks_for_unrolling(ir, &function.blocks[header]) && is_wanted(header);
+            let planned = is_candidate.then(|| plan(ir, &flow, function, header, most.min(*room), &mut counters));
+            let Some((plan, size)) = planned.flatten() else {
                 header += 1;
                 continue;
             };
@@ -75,7 +82,6 @@ fn plan(
     room: usize,
     counters: &mut IdMap<Id, Option<u64>>,
 ) -> Option<(Loop, usize)> {
-    asks_for_unrolling(ir, &function.blocks[header]).then_some(())?;
     let (merge, next) = (flow[header].merge?, flow[header].continue_target?);
     let (&[test], &[entry, latch]) = (flow.predecessors(merge), flow.predecessors(header)) else { return None };
     let is_inside = |block| (header..merge).contains(&block);

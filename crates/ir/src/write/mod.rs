@@ -5,7 +5,7 @@ mod lines;
 #[cfg(test)]
 mod tests;
 
-use chiaro_spirv::{AddressingModel, Capability, MAGIC, Op};
+use chiaro_spirv::{AddressingModel, Capability, MAGIC, Op, StorageClass};
 
 use crate::debug::Format;
 use crate::instruction::string_words;
@@ -122,7 +122,13 @@ impl Writer<'_> {
         let module = self.module;
         for &id in &module.globals {
             // Globals get their numbers in order, so a pointer without one is being named ahead of its place.
-            for operand in module.uses(id) {
+            // References are always declared ahead: the validator otherwise takes one for a number of each 8- or 16-bit
+            // type in its block, and lets no instruction cast it.
+            let is_reference = |(class, pointee): (_, Id)| {
+                class == StorageClass::PhysicalStorageBuffer && module[pointee].op == Op::TypeStruct
+            };
+            let own = module.as_pointer(id).is_some_and(is_reference).then_some(id);
+            for operand in module.uses(id).chain(own) {
                 if let (0, Some((class, _))) = (self.numbers[operand.index()], module.as_pointer(operand)) {
                     let pointer = self.number(operand);
                     self.emit(Section::Globals, Op::TypeForwardPointer, [pointer, class.0]);

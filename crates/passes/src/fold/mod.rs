@@ -48,7 +48,7 @@ fn evaluate(ir: &mut Editor, facts: &Facts, id: Id, ty: Id) -> Option<Id> {
     let op = ir[id].op;
     let operands = &ir.operands(id)[if op == Op::ExtInst { 2 } else { 0 }..];
     operands.iter().all(|operand| operand.as_id().is_none_or(|id| constant::is_known(ir, id))).then_some(())?;
-    let result = constant::numeric(ir, ty).filter(|_| facts.can_be_constant(ir, ty))?;
+    let result = constant::numeric(ir, ty).filter(|_| !facts.is_only_stored(ir, ty))?;
     let value = |operand: &Operand| match *operand {
         Operand::Id(id) => constant::value(ir, id),
         Operand::Literal(word) => Some(Value::scalar(Scalar::U32, word.into())),

@@ -26,6 +26,11 @@ impl Block {
         &self.instructions[..self.instructions.iter().take_while(|&&id| module[id].op == Op::Phi).count()]
     }
 
+    /// Only a function's first block has any.
+    pub fn variables(&self, module: &Module) -> &[Id] {
+        &self.instructions[..self.instructions.iter().take_while(|&&id| module[id].op == Op::Variable).count()]
+    }
+
     /// The labels that the block may branch to, with repeats.
     #[inline]
     pub fn targets<'a>(&self, module: &'a Module) -> impl DoubleEndedIterator<Item = Id> + use<'a> {

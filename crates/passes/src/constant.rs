@@ -48,7 +48,9 @@ pub(crate) fn bits(module: &Module, id: Id) -> Option<u64> {
         (Op::ConstantTrue, _) => Some(1),
         (Op::ConstantFalse | Op::ConstantNull, _) => Some(0),
         (Op::Constant, words) => Some(number(words)),
-        (Op::ConstantComposite, [first, rest @ ..]) if module[module[id].ty?].op == Op::TypeVector => {
+        (Op::ConstantComposite, [first, rest @ ..])
+            if rest.len() < 4 && module[module[id].ty?].op == Op::TypeVector =>
+        {
             bits(module, first.as_id().filter(|_| rest.iter().all(|part| part == first))?)
         }
         _ => None,

@@ -128,7 +128,7 @@ impl Facts {
 
     /// The variables whose whole life is one run of `function`.
     pub fn locals<'a>(&'a self, module: &'a Module, function: &'a Function) -> impl Iterator<Item = Id> {
-        let own = function.blocks[0].instructions.iter().copied().take_while(|&id| module[id].op == Op::Variable);
+        let own = function.blocks[0].variables(module).iter().copied();
         let first = self.owned.partition_point(|&(_, owner)| owner < function.id);
         own.chain(self.owned[first..].iter().take_while(|&&(_, owner)| owner == function.id).map(|&(id, _)| id))
     }

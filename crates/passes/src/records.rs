@@ -10,6 +10,7 @@ use crate::build::{operand, part_count, type_of};
 
 /// The instructions that are looked through for the parts of one value.
 const MOST_STEPS: usize = 16;
+const MOST_PARTS: u32 = 64;
 
 /// Adds the record `marker` to `code`. If its value is dead, it is followed by records of the parts that are not.
 #[inline]
@@ -50,7 +51,7 @@ impl<IsDead: Fn(Id) -> bool> Salvager<'_, '_, IsDead> {
         let within = |indices: &[Operand]| -> SmallVec<[u32; 8]> {
             path.iter().copied().chain(indices.iter().filter_map(|index| index.as_literal())).collect()
         };
-        let count = part_count(self.ir, type_of(self.ir, value));
+        let count = part_count(self.ir, type_of(self.ir, value)).filter(|&count| count <= MOST_PARTS);
         match op {
             Op::CompositeConstruct if count == Some(self.ir.operands(value).len() as u32) => {
                 for index in 0..count.unwrap_or(0) {

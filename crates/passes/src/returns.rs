@@ -148,7 +148,7 @@ fn entry_block(
     location: LocationId,
 ) -> Block {
     let first = &mut function.blocks[0];
-    let count = first.instructions.iter().take_while(|&&id| ir[id].op == Op::Variable).count();
+    let count = first.variables(ir).len();
     let mut instructions: Vec<_> = first.instructions.drain(..count).chain(result).chain(flag).collect();
     if let Some(result) = result {
         // Without this, the result of one call would seem to live on until the next.

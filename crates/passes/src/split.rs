@@ -53,9 +53,7 @@ pub(crate) fn run(ir: &mut Editor, facts: &mut Facts, functions: &mut [Function]
         let roots = first..splitter.parts.len();
         if !roots.is_empty() {
             function.blocks.iter().flat_map(|block| &block.instructions).for_each(|&id| splitter.survey(ir, id));
-            let has_room = splitter.parts.len() - first
-                + function.blocks[0].instructions.iter().filter(|&&id| ir[id].op == Op::Variable).count()
-                <= Limit::LOCALS.most;
+            let has_room = splitter.parts.len() - first + function.blocks[0].variables(ir).len() <= Limit::LOCALS.most;
             if has_room && splitter.parts[roots.clone()].iter().any(Part::is_split) {
                 splitter.rewrite(ir, function, roots);
                 has_changed = true;

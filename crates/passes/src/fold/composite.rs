@@ -102,7 +102,7 @@ impl Lane {
 
 /// The operand of `id` that holds the component `index` of all its operands in a row, and where in it that is.
 fn locate(ir: &Editor, id: Id, mut index: u32) -> Option<(Id, u32)> {
-    for part in ir.uses(id) {
+    for part in ir.uses(id).take(MOST_STEPS) {
         let is_scalar = || ir.part_type(type_of(ir, part), None).is_none();
         match index.checked_sub(vector_length(ir, part).or_else(|| is_scalar().then_some(1))?) {
             Some(rest) => index = rest,

@@ -132,7 +132,7 @@ impl Inliner {
 
 /// A variable starts anew with each call, so its initialiser becomes a store.
 fn initialize_variables(ir: &mut Editor, first: &mut Block, call: Id) {
-    let count = first.instructions.iter().take_while(|&&id| ir[id].op == Op::Variable).count();
+    let count = first.variables(ir).len();
     let mut stores = Vec::new();
     for &variable in &first.instructions[..count] {
         if let Some(value) = ir.id_at(variable, 1) {

@@ -77,7 +77,7 @@ pub(super) fn decide(
                     Some(plan) => returns::merge_returns(ir, &flow, function, &plan),
                     None => fates[index] = Fate::Kept,
                 }
-                (summary.is_plain, summary.size) = (false, build::size(ir, &function.blocks));
+                (summary.is_plain, summary.size) = (false, weight(ir, function));
             }
             is_open[index] = true;
             waiting.push((index, true));
@@ -105,8 +105,14 @@ fn asks_to_stay(ir: &Editor, facts: &Facts, function: &Function) -> bool {
     control.intersects(FunctionControl::DontInline) && !(facts.goal == Goal::Legality && must_go())
 }
 
+/// A variable counts for so many instructions that the limit on those keeps SPIR-V's limit on variables too.
+fn weight(ir: &Editor, function: &Function) -> usize {
+    let variables = function.blocks[0].variables(ir).len();
+    build::size(ir, &function.blocks) + variables * (limits::INSTRUCTIONS / Limit::LOCALS.most)
+}
+
 fn summarize(ir: &Editor, flow: &Flow, function: &Function, positions: &IdMap<Id, usize>) -> Summary {
-    let mut summary = Summary { size: build::size(ir, &function.blocks), is_plain: true, ..Summary::default() };
+    let mut summary = Summary { size: weight(ir, function), is_plain: true, ..Summary::default() };
     for (index, block) in function.blocks.iter().enumerate() {
         let (node, ending) = (&flow[index], ir[block.terminator()].op);
         let is_loop = node.continue_target.is_some();

@@ -63,7 +63,7 @@ impl Promoter {
         let slots = &self.survey.slots;
         self.values.resize(self.survey.first, None);
         self.values.extend(slots[self.survey.first..].iter().map(|slot| ir.id_at(slot.variable, 1)));
-        let joins = self.survey.joins(flow, count);
+        let joins = self.survey.joins(ir, flow, function);
         let phis: Vec<_> = joins.iter().map(|join| join.needs_phi.then(|| self.make_phi(ir, flow, join))).collect();
         let mut ranges: Vec<Range<usize>> = vec![0..0; count];
         for (at, join) in joins.iter().enumerate() {

@@ -1,13 +1,18 @@
 //! Which variables can become values, and where they need phis.
 
-use chiaro_base::IdMap;
-use chiaro_ir::{Editor, Flow, Function, Id, Marks};
+use chiaro_base::{IdMap, limits};
+use chiaro_ir::{Editor, Flow, Function, Id, Limit, Marks};
 use chiaro_spirv::Op;
 use smallvec::SmallVec;
 
-use crate::build::{part_count, pointee};
+use crate::build::{self, part_count, pointee};
 use crate::effects::is_chain;
 use crate::facts::Facts;
+
+/// The sources that the phis of a function may have, and more for each of its instructions. Without a bound, a switch
+/// whose cases each set another variable would take the square of its size.
+const PHI_SOURCES: usize = 1 << 16;
+const PHI_SOURCES_EACH: usize = 4;
 
 pub(super) struct Slot {
     pub variable: Id,
@@ -91,25 +96,43 @@ impl Survey {
         }
     }
 
-    /// The iterated dominance frontiers of the stores, in order of block.
-    pub fn joins(&self, flow: &Flow, block_count: usize) -> Vec<Join> {
+    /// The iterated dominance frontiers of the stores, in order of block. A slot whose phis would be too many stays in
+    /// memory.
+    pub fn joins(&mut self, ir: &Editor, flow: &Flow, function: &Function) -> Vec<Join> {
+        let block_count = function.blocks.len();
         let frontiers = frontiers(flow, block_count);
         let (mut joins, mut waiting, mut latest) = (Vec::new(), Vec::new(), vec![usize::MAX; block_count]);
-        for (index, slot) in self.slots.iter().enumerate().skip(self.first).filter(|(_, slot)| slot.is_promoted) {
+        let mut room = room_for_phis(ir, function);
+        for (index, slot) in self.slots.iter_mut().enumerate().skip(self.first).filter(|(_, slot)| slot.is_promoted) {
+            let first = joins.len();
+            waiting.clear();
             waiting.extend_from_slice(&slot.stores);
-            while let Some(source) = waiting.pop() {
+            while let Some(source) = waiting.pop().filter(|_| slot.is_promoted) {
                 for block in frontiers[source].iter().map(|&block| block as usize) {
                     if std::mem::replace(&mut latest[block], index) != index {
                         let needs_phi = slot.home.is_none_or(|home| home != block && flow.dominates(home, block));
+                        let sources = if needs_phi { flow.predecessors(block).len() } else { 0 };
+                        slot.is_promoted &= sources <= room && 3 + 2 * sources <= Limit::WORDS.most;
+                        room = room.saturating_sub(sources);
                         joins.push(Join { block, slot: index, needs_phi });
                         waiting.extend(needs_phi.then_some(block));
                     }
                 }
             }
+            if !slot.is_promoted {
+                joins.truncate(first);
+            }
         }
         joins.sort_by_key(|join| join.block);
         joins
     }
+}
+
+fn room_for_phis(ir: &Editor, function: &Function) -> usize {
+    let phis = || function.blocks.iter().flat_map(|block| block.phis(ir));
+    let others = build::size(ir, &function.blocks) - phis().count();
+    let room = (PHI_SOURCES + PHI_SOURCES_EACH * others).min(limits::INSTRUCTIONS.saturating_sub(others));
+    room.saturating_sub(phis().map(|&phi| ir.operands(phi).len() / 2).sum())
 }
 
 /// Whether an extraction can do what `chain` does: its indices are constants in range, or choose from a vector.

@@ -23,6 +23,7 @@ struct Format {
     specials: Specials,
 }
 
+const SINGLE_NAN: u64 = 0x7fc0_0000;
 const MX_INT8_SCALE: f64 = 64.0;
 const E8M0_BIAS: i32 = 127;
 const E8M0_NAN: u64 = 0xff;
@@ -98,7 +99,8 @@ impl Scalar {
     #[inline]
     pub fn from_f64(self, value: f64) -> u64 {
         match self {
-            Self::F32 if !value.is_nan() => (value as f32).to_bits().into(),
+            Self::F32 if (value as f32).is_nan() => SINGLE_NAN,
+            Self::F32 => (value as f32).to_bits().into(),
             Self::F64 if !value.is_nan() => value.to_bits(),
             _ => self.encode(value),
         }
@@ -140,18 +142,26 @@ impl Scalar {
     }
 
     /// `value` as an integer of this width.
+    #[inline]
     pub(crate) fn integer_from(self, value: f64, signed: bool) -> u64 {
         let half = 1i128 << (self.bits() - 1);
-        self.truncate((value as i128).clamp(-half, if signed { half - 1 } else { 2 * half - 1 }) as u64)
+        // The processor converts to 64 bits by itself.
+        let whole = if self.bits() < 64 { i128::from(value as i64) } else { value as i128 };
+        self.truncate(whole.clamp(-half, if signed { half - 1 } else { 2 * half - 1 }) as u64)
     }
 
     /// The float of this type that is nearest to `value`.
+    #[inline]
     pub(crate) fn float_from(self, value: i128) -> u64 {
+        if value.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 {
+            return self.from_f64(value as i64 as f64);
+        }
         let nearest = value as f64;
         self.round_with_error(nearest, (value - nearest as i128) as f64)
     }
 
     /// `a * b + c`, rounded once.
+    #[inline]
     pub(crate) fn fused_multiply_add(self, a: f64, b: f64, c: f64) -> u64 {
         if self == Self::F64 {
             return self.from_f64(libm::fma(a, b, c));
@@ -163,6 +173,7 @@ impl Scalar {
     }
 
     /// Rounds the exact sum of `nearest` and `error`, of which `nearest` is the nearest `f64`.
+    #[inline]
     fn round_with_error(self, nearest: f64, error: f64) -> u64 {
         let is_settled = self == Self::F64 || error == 0.0 || !nearest.is_finite() || nearest.to_bits() & 1 == 1;
         self.from_f64(match is_settled {

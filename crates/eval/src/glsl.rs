@@ -14,11 +14,18 @@ pub fn evaluate_glsl(op: Glsl, result: Numeric, operands: &[Value]) -> Option<Va
         (Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32, [value]) => value.bitcast(result),
         (Glsl::MatrixInverse, [matrix]) => Some(algebra::inverse(matrix)),
         (Glsl::Fma, _) => crate::evaluate(chiaro_spirv::Op::FmaKHR, result, operands),
+        (Glsl::Ldexp, [x, exponent]) => Some(Value::from_fn(result, |index| {
+            let exponent = Scalar::I32.saturate(exponent.integer(index, true), true) as i32;
+            scalar.from_f64(libm::scalbn(x.float(index), exponent))
+        })),
         _ if scalar.is_float() => Value::try_from_fn(result, |index| {
-            let value = float_component(op, operands, index).or_else(|| geometric_component(op, operands, index));
-            value.map(|value| scalar.from_f64(value))
+            let value = across(operands, |value| value.float(index), |floats| float_component(op, floats));
+            value.or_else(|| geometric_component(op, operands, index)).map(|value| scalar.from_f64(value))
         }),
-        _ => Value::try_from_fn(result, |index| integer_component(op, operands, index).map(|value| value as u64)),
+        _ => Value::try_from_fn(result, |index| {
+            let read = |value: &Value| value.integer(index, is_signed(op));
+            across(operands, read, |integers| integer_component(op, integers)).map(|value| value as u64)
+        }),
     }
 }
 
@@ -36,6 +43,7 @@ pub fn evaluate_glsl_pair(op: Glsl, operands: &[Value]) -> Option<[Value; 2]> {
     }
 }
 
+#[inline]
 fn float_function(op: Glsl) -> Option<fn(f64) -> f64> {
     Some(match op {
         Glsl::Round | Glsl::RoundEven => libm::roundeven,
@@ -70,31 +78,53 @@ fn float_function(op: Glsl) -> Option<fn(f64) -> f64> {
 }
 
 /// A NaN loses to a number, which suits both `FMin` and `NMin`. Unlike `f64::min`, it is definite about zeros.
+#[inline]
 fn minimum(x: f64, y: f64) -> f64 {
     if y < x || x.is_nan() { y } else { x }
 }
 
+#[inline]
 fn maximum(x: f64, y: f64) -> f64 {
     if x < y || x.is_nan() { y } else { x }
 }
 
-fn float_component(op: Glsl, operands: &[Value], index: usize) -> Option<f64> {
-    let at = |value: &Value| value.float(index);
+/// A function that works component by component, on operands and with a result that are all of type `scalar`.
+#[inline]
+pub fn glsl_component<const N: usize>(op: Glsl, scalar: Scalar, operands: [u64; N]) -> Option<u64> {
+    if !scalar.is_float() {
+        let integers = operands.map(|bits| scalar.widen(bits, is_signed(op)));
+        return integer_component(op, &integers).map(|value| scalar.truncate(value as u64));
+    }
+    match (op, &operands.map(|bits| scalar.to_f64(bits))[..]) {
+        (Glsl::Fma, &[a, b, c]) => Some(scalar.fused_multiply_add(a, b, c)),
+        (_, floats) => float_component(op, floats).map(|value| scalar.from_f64(value)),
+    }
+}
+
+/// Applies `function` to what `read` takes from each of up to three operands.
+fn across<T>(operands: &[Value], read: impl Fn(&Value) -> T, function: impl Fn(&[T]) -> Option<T>) -> Option<T> {
+    match operands {
+        [x] => function(&[x].map(read)),
+        [x, y] => function(&[x, y].map(read)),
+        [x, y, z] => function(&[x, y, z].map(read)),
+        _ => None,
+    }
+}
+
+#[inline]
+fn float_component(op: Glsl, operands: &[f64]) -> Option<f64> {
     Some(match (op, operands) {
-        (_, [x]) => float_function(op)?(at(x)),
-        (Glsl::Atan2, [y, x]) => libm::atan2(at(y), at(x)),
-        (Glsl::Pow, [x, y]) => libm::pow(at(x), at(y)),
-        (Glsl::FMin | Glsl::NMin, [x, y]) => minimum(at(x), at(y)),
-        (Glsl::FMax | Glsl::NMax, [x, y]) => maximum(at(x), at(y)),
-        (Glsl::FClamp | Glsl::NClamp, [x, low, high]) => minimum(maximum(at(x), at(low)), at(high)),
-        (Glsl::FMix, [x, y, a]) => at(x) * (1.0 - at(a)) + at(y) * at(a),
-        (Glsl::Step, [edge, x]) => f64::from(if at(x) < at(edge) { 0 } else { 1 }),
-        (Glsl::SmoothStep, [low, high, x]) => {
-            let t = minimum(maximum((at(x) - at(low)) / (at(high) - at(low)), 0.0), 1.0);
+        (_, &[x]) => float_function(op)?(x),
+        (Glsl::Atan2, &[y, x]) => libm::atan2(y, x),
+        (Glsl::Pow, &[x, y]) => libm::pow(x, y),
+        (Glsl::FMin | Glsl::NMin, &[x, y]) => minimum(x, y),
+        (Glsl::FMax | Glsl::NMax, &[x, y]) => maximum(x, y),
+        (Glsl::FClamp | Glsl::NClamp, &[x, low, high]) => minimum(maximum(x, low), high),
+        (Glsl::FMix, &[x, y, a]) => x * (1.0 - a) + y * a,
+        (Glsl::Step, &[edge, x]) => f64::from(if x < edge { 0 } else { 1 }),
+        (Glsl::SmoothStep, &[low, high, x]) => {
+            let t = minimum(maximum((x - low) / (high - low), 0.0), 1.0);
             t * t * (3.0 - 2.0 * t)
-        }
-        (Glsl::Ldexp, [x, exponent]) => {
-            libm::scalbn(at(x), Scalar::I32.saturate(exponent.integer(index, true), true) as i32)
         }
         _ => return None,
     })
@@ -125,18 +155,22 @@ fn geometric_component(op: Glsl, operands: &[Value], index: usize) -> Option<f64
     })
 }
 
-fn integer_component(op: Glsl, operands: &[Value], index: usize) -> Option<i128> {
-    let signed = matches!(op, Glsl::SAbs | Glsl::SSign | Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::FindSMsb);
-    let at = |value: &Value| value.integer(index, signed);
+#[inline]
+fn is_signed(op: Glsl) -> bool {
+    matches!(op, Glsl::SAbs | Glsl::SSign | Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::FindSMsb)
+}
+
+#[inline]
+fn integer_component(op: Glsl, operands: &[i128]) -> Option<i128> {
     Some(match (op, operands) {
-        (Glsl::SAbs, [x]) => at(x).abs(),
-        (Glsl::SSign, [x]) => at(x).signum(),
-        (Glsl::SMin | Glsl::UMin, [x, y]) => at(x).min(at(y)),
-        (Glsl::SMax | Glsl::UMax, [x, y]) => at(x).max(at(y)),
-        (Glsl::SClamp | Glsl::UClamp, [x, low, high]) => at(x).max(at(low)).min(at(high)),
-        (Glsl::FindILsb, [x]) if at(x) == 0 => -1,
-        (Glsl::FindILsb, [x]) => at(x).trailing_zeros().into(),
-        (Glsl::FindSMsb | Glsl::FindUMsb, [x]) => at(x).max(!at(x)).checked_ilog2().map_or(-1, i128::from),
+        (Glsl::SAbs, &[x]) => x.abs(),
+        (Glsl::SSign, &[x]) => x.signum(),
+        (Glsl::SMin | Glsl::UMin, &[x, y]) => x.min(y),
+        (Glsl::SMax | Glsl::UMax, &[x, y]) => x.max(y),
+        (Glsl::SClamp | Glsl::UClamp, &[x, low, high]) => x.max(low).min(high),
+        (Glsl::FindILsb, &[0]) => -1,
+        (Glsl::FindILsb, &[x]) => x.trailing_zeros().into(),
+        (Glsl::FindSMsb | Glsl::FindUMsb, &[x]) => x.max(!x).checked_ilog2().map_or(-1, i128::from),
         _ => return None,
     })
 }
@@ -194,6 +228,7 @@ mod tests {
     }
 
     #[test]
+    #[inline]
     fn float_functions() {
         check(Glsl::RoundEven, F16, &[&[0.5, 1.5, 2.5]], &[0.0, 2.0, 2.0]);
         check(Glsl::Fract, F32, &[&[-0.25]], &[0.75]);

@@ -28,7 +28,7 @@ impl Scalar {
     }
 
     /// The integer of this width that is nearest to `value`.
-    pub(crate) fn saturate(self, value: i128, signed: bool) -> u64 {
+    pub fn saturate(self, value: i128, signed: bool) -> u64 {
         let greatest = i128::from(self.mask() >> u32::from(signed));
         self.truncate(value.clamp(if signed { -greatest - 1 } else { 0 }, greatest) as u64)
     }

@@ -16,7 +16,7 @@ mod numeric;
 mod scalar;
 mod value;
 
-pub use glsl::{evaluate_glsl, evaluate_glsl_pair};
+pub use glsl::{evaluate_glsl, evaluate_glsl_pair, glsl_component};
 pub use instruction::{evaluate, evaluate_pair};
 pub use numeric::{Numeric, Scalar, ScalarKind, Shape};
 pub use scalar::{binary, unary};

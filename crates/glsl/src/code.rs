@@ -26,6 +26,7 @@ chiaro_base::codes! {
     Constructor = "bad-constructor", "A constructor needs just enough arguments of fitting types.", "#version 450\nvec3 x = vec3(1, 2);";
     NoOverload = "no-overload", "A call must match one overload of a function better than all others.", "#version 450\nfloat x = sin(true);";
     Argument = "bad-argument", "Some parameters ask more of an argument than its type.", "#version 450\nvoid main() { int x; atomicAdd(x, 1); }";
+    PrintfFormat = "printf-format", "Each conversion of a printf format takes one argument, of its type and width.", "";
     Array = "bad-array", "An array's size is a positive constant, known by the time it matters.", "#version 450\nfloat a[0];";
     Initializer = "bad-initializer", "Only some variables may have initialisers, and a constant must.", "#version 450\nconst int x;";
     Qualifier = "bad-qualifier", "Each qualifier belongs on certain declarations, once.", "#version 450\nvoid main() { uniform int x; }";

@@ -10,6 +10,7 @@ mod expression;
 mod fold;
 pub mod layout;
 mod module;
+mod printf;
 mod qualifier;
 mod recipe;
 mod statement;

@@ -14,6 +14,7 @@ mod friendly_names;
 pub mod grammar;
 mod number;
 pub mod operand;
+pub mod printf;
 mod target;
 
 pub use assemble::{TextError, assemble};

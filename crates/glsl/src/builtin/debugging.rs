@@ -10,6 +10,7 @@ use super::row::*;
 use super::{Family, Overload};
 use crate::availability::{Availability, extension};
 use crate::checker::Checker;
+use crate::code::Code;
 use crate::extension::Extension::*;
 
 pub(super) const PRINTF: Availability = extension(&[EXT_debug_printf]);
@@ -38,7 +39,11 @@ impl Call<'_, '_> {
             let prints = matches!(self.kind_of(index), Type::Numeric(_) | Type::Reference(_) | Type::String);
             self.ensure(prints, index, "cannot print a value of this type")?;
         }
-        self.extended("NonSemantic.DebugPrintf", 1, &self.all_arguments());
+        let values: Vec<_> = self.arguments.iter().map(|argument| argument.value).collect();
+        for (span, message) in self.checker.module.printf_mismatches(&self.checker.session.symbols, &values) {
+            self.checker.warning(Code::PrintfFormat, span, message);
+        }
+        self.extended(chiaro_spirv::printf::SET, 1, &self.all_arguments());
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ impl Module {
             let span = self.expressions[argument.map_or(format, |index| values[index])].span;
             (span, suggestion.iter().fold(message, |message, better| format!("{message}; use `{better}`")))
         };
-        printf::check(symbols.text(text), &types).into_iter().map(warning).collect()
+        printf::check(&symbols[text], &types).into_iter().map(warning).collect()
     }
 
     fn printed_type(&self, value: ExpressionId) -> Option<ArgumentType> {

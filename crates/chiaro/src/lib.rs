@@ -26,8 +26,10 @@ mod include;
 mod optimize;
 mod options;
 mod pipeline;
+pub mod printf;
 pub mod reflection;
 mod render;
+pub mod run;
 mod source;
 pub mod spirv;
 

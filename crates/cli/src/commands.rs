@@ -11,6 +11,8 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::messages::Format;
+use crate::printf::{Placement, Printf};
+use crate::run::Run;
 use crate::{Result, batch, files, formats, spirv_input};
 
 /// A debug-first shader compiler
@@ -21,6 +23,11 @@ enum Command {
     Compile(Compile),
     /// Report errors and warnings, and write nothing
     Check(Check),
+    /// Run shaders on the CPU
+    Run(Run),
+    /// Make printf work on a GPU without a validation layer
+    #[command(subcommand)]
+    Printf(Printf),
     /// List a SPIR-V module as text
     Dis {
         /// The module, or - for standard input
@@ -48,16 +55,16 @@ const DROP_INS: &str = "Drop-ins:
 
 /// How sources are read.
 #[derive(Args)]
-struct Input {
+pub struct Input {
     /// The source language
     #[arg(long, value_parser = ["spirv", "glsl"])]
-    lang: Option<String>,
+    pub lang: Option<String>,
     /// vert, frag, comp, ... [default: from `#pragma shader_stage` or the file's name]
     #[arg(long)]
     stage: Option<Stage>,
     /// The function at which execution starts [default: main]
     #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
+    pub entry: Option<String>,
     /// vulkan1.0 to vulkan1.4, or opengl [default: vulkan1.0; for `check`, GLSL as an OpenGL driver reads it]
     #[arg(long)]
     env: Option<Environment>,
@@ -69,7 +76,7 @@ struct Input {
     defines: Vec<String>,
     /// Look for included files in this folder
     #[arg(short = 'I', value_name = "FOLDER")]
-    folders: Vec<String>,
+    pub folders: Vec<String>,
     /// Give a binding to each resource that has none
     #[arg(long)]
     auto_bindings: bool,
@@ -81,7 +88,7 @@ struct Input {
     deny_warnings: bool,
     /// How to print diagnostics
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
-    message_format: Format,
+    pub message_format: Format,
 }
 
 #[derive(Args)]
@@ -108,6 +115,11 @@ struct Compile {
     /// Describe the shader's resources, inputs and outputs as JSON
     #[arg(long, value_name = "FILE")]
     reflect: Option<String>,
+    /// Turn each printf into a write to a storage buffer
+    #[arg(long)]
+    printf: bool,
+    #[command(flatten)]
+    placement: Placement,
     #[command(flatten)]
     input: Input,
 }
@@ -146,6 +158,8 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let (format, outcome) = match Command::parse_from(arguments.into_iter().map(with_equals)) {
         Command::Compile(command) => (command.input.message_format, command.run()),
         Command::Check(command) => (command.input.message_format, command.run()),
+        Command::Run(command) => (command.input.message_format, command.run()),
+        Command::Printf(command) => (Format::Human, command.run()),
         Command::Dis { file, output, raw_ids } => (Format::Human, disassemble(&file, &output, raw_ids)),
         Command::Asm { file, output } => (Format::Human, assemble(&file, &output)),
     };
@@ -162,7 +176,7 @@ fn usage_error(message: String) -> ! {
 }
 
 impl Input {
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let define = |text: &String| {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             Prelude::Define(name.into(), value.into())
@@ -180,7 +194,7 @@ impl Input {
         options
     }
 
-    fn read(&self, path: &str) -> Result<chiaro::Source> {
+    pub fn read(&self, path: &str) -> Result<chiaro::Source> {
         if self.lang.is_some() { files::read_source(path) } else { files::read_glsl(path) }
     }
 }
@@ -197,6 +211,9 @@ impl Compile {
         options.reflect = self.reflect.is_some();
         if options.reflect && self.files.len() > 1 {
             usage_error("--reflect describes one shader at a time".into());
+        }
+        if self.placement.is_given() && !self.printf {
+            usage_error("--set, --binding and --shader-id go with --printf".into());
         }
         let jobs: Vec<_> = self.files.iter().map(|file| (file, self.output_of(file))).collect();
         let mut outputs = HashSet::new();
@@ -241,6 +258,7 @@ impl Compile {
     fn finish(&self, file: &str, output: &str, outcome: Outcome<Vec<u32>>, rules: &mut String) -> Result<bool> {
         self.input.message_format.report(file, &outcome.diagnostics)?;
         let Some(words) = outcome.output else { return Ok(false) };
+        let words = if self.printf { self.placement.instrument(file, &words)? } else { words };
         match self.target {
             Target::Spirv => files::write(output, formats::binary(&words))?,
             Target::SpirvText => files::write(output, formats::listing(&words, Ids::Friendly)?)?,

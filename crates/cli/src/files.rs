@@ -35,6 +35,10 @@ pub fn read_bytes(path: &str) -> Result<Vec<u8>> {
     read.map_err(|error| format!("cannot read `{path}`: {error}"))
 }
 
+pub fn read_module(path: &str) -> Result<Vec<u32>> {
+    chiaro::spirv::words_from_bytes(&read_bytes(path)?).map_err(|error| format!("`{path}`, {error}"))
+}
+
 /// Writes a whole output, or leaves what was there. A reader that has gone away is no failure.
 pub fn write(path: &str, contents: impl AsRef<[u8]>) -> Result {
     let written = match path {

@@ -6,7 +6,9 @@ mod drop_in;
 mod files;
 mod formats;
 mod messages;
+mod printf;
 mod reflection;
+mod run;
 mod spirv_input;
 
 use std::ffi::OsString;

@@ -31,7 +31,7 @@ pub fn compile(path: &str, options: &Options) -> Result<Outcome<Vec<u32>>> {
         let Some(words) = assembled.output.clone() else { return Ok(assembled) };
         words
     } else {
-        spirv::words_from_bytes(&files::read_bytes(path)?).map_err(|error| format!("`{path}`, {error}"))?
+        files::read_module(path)?
     };
     let mut outcome = spirv::optimize(&words, options.optimization);
     outcome.dependencies.push(path.into());

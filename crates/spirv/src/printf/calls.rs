@@ -6,6 +6,7 @@ use super::{ArgumentType, Class, Error, RECORD_HEADER_WORDS, SET};
 use crate::binary::{Instruction, Module};
 use crate::{DebugInfo, DebugPrintf, Op, OperandKind, StorageClass};
 
+#[derive(Clone)]
 pub struct Value {
     pub id: u32,
     pub ty: ArgumentType,
@@ -14,6 +15,7 @@ pub struct Value {
     pub component_type: u32,
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub format: u32,
     pub values: Vec<Value>,
@@ -21,7 +23,39 @@ pub struct Call {
     pub line: Option<(u32, u32)>,
 }
 
+const NOTE_PREFIX: &str = "chiaro.printf.1 ";
+
+/// A note names a class by its position here.
+const CLASSES: [Class; 6] = [Class::Bool, Class::Signed, Class::Unsigned, Class::Float, Class::Pointer, Class::String];
+
 impl Call {
+    /// The text of the `OpString` that describes a call which instrumenting has replaced, so that the instrumented
+    /// module is enough to decode with. It lists the ordinal, the format, the file and the line (or zeros), and then
+    /// each argument's id, class, width and components.
+    pub fn note(&self, ordinal: u32) -> String {
+        let (file, line) = self.line.unwrap_or_default();
+        let values = self.values.iter().flat_map(|&Value { id, ty, .. }| {
+            [id, CLASSES.iter().take_while(|&&class| class != ty.class).count() as u32, ty.bits, ty.components]
+        });
+        let numbers = [ordinal, self.format, file, line].into_iter().chain(values).map(|number| number.to_string());
+        NOTE_PREFIX.to_owned() + &numbers.collect::<Vec<_>>().join(" ")
+    }
+
+    /// With the ordinal.
+    pub fn from_note(note: &str) -> Option<(u32, Self)> {
+        let numbers: Vec<u32> =
+            note.strip_prefix(NOTE_PREFIX)?.split(' ').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        let (&[ordinal, format, file, line], values) = numbers.as_chunks().0.split_first()?;
+        let value = |&[id, class, bits, components]: &[u32; 4]| {
+            let ty = ArgumentType { class: *CLASSES.get(class as usize)?, bits, components };
+            Some(Value { id, ty, paths: Vec::new(), component_type: 0 })
+        };
+        Some((
+            ordinal,
+            Self { format, values: values.iter().map(value).collect::<Option<_>>()?, line: Some((file, line)) },
+        ))
+    }
+
     pub fn record_words(&self) -> usize {
         RECORD_HEADER_WORDS + self.values.iter().map(|value| value.ty.words()).sum::<usize>()
     }

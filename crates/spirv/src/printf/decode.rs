@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::calls::Calls;
+use super::calls::{Call, Calls, text};
 use super::{Argument, ArgumentType, BUFFER_HEADER_WORDS, Error, Format, RECORD_HEADER_WORDS};
+use crate::Op;
 use crate::binary::Module;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
-    pub shader_id: u32,
     pub text: String,
     /// The file and the line.
     pub location: Option<(String, u32)>,
@@ -17,10 +17,8 @@ pub struct Message {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decoded {
     pub messages: Vec<Message>,
-    /// Of the records that did not fit.
-    pub dropped_words: u32,
-    /// How many records have another shader's id.
-    pub foreign: usize,
+    /// How much longer the buffer would have had to be.
+    pub missing_bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -41,10 +39,13 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// `words` are those of the module before it was instrumented.
+    /// `words` are those of the module, from before or after it was instrumented.
     pub fn new(words: &[u32]) -> Result<Self, Error> {
-        let found = Calls::find(Module::read(words)?)?;
-        let sites = found.calls.iter().map(|(&ordinal, call)| {
+        let module = Module::read(words)?;
+        let found = Calls::find(module)?;
+        let strings = module.instructions().filter(|instruction| instruction.op == Op::String);
+        let noted = strings.filter_map(|string| Call::from_note(&text(string.operands.get(1..)?)));
+        let sites = noted.chain(found.calls.clone()).map(|(ordinal, call)| {
             let site = Site {
                 format_id: call.format,
                 format: Format::parse(&found.string(call.format).unwrap_or_default()),
@@ -65,9 +66,9 @@ impl Decoder {
         };
         // What lies past the count is left from earlier use.
         let written = &room[..room.len().min(requested as usize)];
-        let overflowed = requested as usize > room.len();
-        let (mut decoded, mut at) = (Decoded { messages: Vec::new(), dropped_words: 0, foreign: 0 }, 0);
-        while let Some(&size) = written.get(at).filter(|&&size| size != 0 || !overflowed) {
+        let missing_bytes = 4 * u64::from(requested).saturating_sub(room.len() as u64);
+        let (mut decoded, mut at) = (Decoded { messages: Vec::new(), missing_bytes }, 0);
+        while let Some(&size) = written.get(at).filter(|&&size| size != 0 || missing_bytes == 0) {
             let fail = |problem| Error::Buffer { offset: (BUFFER_HEADER_WORDS + at) * 4, problem };
             let Some(&[_, shader, ordinal, format, ref values @ ..]) = written[at..].get(..size as usize) else {
                 return Err(fail(format!(
@@ -76,21 +77,20 @@ impl Decoder {
                 )));
             };
             match self.sites.get(&ordinal) {
-                _ if shader_id.is_some_and(|wanted| wanted != shader) => decoded.foreign += 1,
+                _ if shader_id.is_some_and(|wanted| wanted != shader) => {}
                 Some(site) if (site.format_id, site.words) == (format, RECORD_HEADER_WORDS + values.len()) => {
                     let (text, location) = (site.render(values), site.location.clone());
-                    decoded.messages.push(Message { shader_id: shader, text, location });
+                    decoded.messages.push(Message { text, location });
                 }
                 _ => {
                     return Err(fail(format!(
                         "a record of shader {shader} matches no printf at instruction {ordinal}; \
-                         the module must be the one that was instrumented, as it was before"
+                         is this the module that wrote it?"
                     )));
                 }
             }
             at += size as usize;
         }
-        decoded.dropped_words = requested - at as u32;
         Ok(decoded)
     }
 }

@@ -79,6 +79,7 @@ struct Patcher<'a> {
     buffer: Option<u32>,
     /// For each size of record: the function that writes one, and the type of its parameter.
     writers: BTreeMap<usize, (u32, u32)>,
+    notes: Vec<u32>,
     annotations: Vec<u32>,
     globals: Vec<u32>,
     functions: Vec<u32>,
@@ -99,9 +100,22 @@ impl<'a> Patcher<'a> {
                 _ => {}
             }
         }
-        let [annotations, globals, functions, code] = Default::default();
+        let [notes, annotations, globals, functions, code] = Default::default();
         let (bound, writers) = (module.bound, BTreeMap::new());
-        Self { module, placement, bound, declared, scope, buffer: None, writers, annotations, globals, functions, code }
+        Self {
+            module,
+            placement,
+            bound,
+            declared,
+            scope,
+            buffer: None,
+            writers,
+            notes,
+            annotations,
+            globals,
+            functions,
+            code,
+        }
     }
 
     fn fresh(&mut self) -> u32 {
@@ -206,7 +220,12 @@ impl<'a> Patcher<'a> {
 
     /// The instructions that stand in for the printf with this `result`.
     fn replace(&mut self, ordinal: u32, call: &Call, result: u32) -> Vec<u32> {
-        let size = call.record_words();
+        let (size, note) = (call.record_words(), self.fresh());
+        emit(
+            &mut self.notes,
+            Op::String,
+            &[note].into_iter().chain(string_words(&call.note(ordinal))).collect::<Vec<_>>(),
+        );
         let (writer, array) = self.writer(size);
         let header = [size as u32, self.placement.shader_id, ordinal, call.format];
         let mut words = header.map(|word| self.constant(word)).to_vec();
@@ -263,6 +282,9 @@ impl<'a> Patcher<'a> {
         let extension: Vec<_> = string_words("SPV_KHR_non_semantic_info").collect();
         let mut words = vec![MAGIC, version.word(), generator, self.bound, schema];
         for Instruction { op, operands, index } in self.module.instructions() {
+            if op == Op::String {
+                words.append(&mut self.notes);
+            }
             if !precedes_annotations(op) {
                 words.append(&mut self.annotations);
             }

@@ -65,6 +65,10 @@ fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
         let (passed, differences) = crate::trees::compare(chiaro)?;
         return Ok(Verdict { passed, failed: differences.len(), report: differences.join("\n") });
     }
+    if let Some(what) = command.strip_prefix("proof ") {
+        let tally = crate::proof::judge(what, chiaro)?;
+        return Ok(Verdict { passed: tally.passed, failed: tally.failures.len(), report: tally.failures.join("\n") });
+    }
     let mut words = command.split_whitespace();
     let tool = shared().join("tools").join(words.next().unwrap_or_default());
     // The tools take a suite as the path of its folder.

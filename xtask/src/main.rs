@@ -3,6 +3,7 @@
 mod conformance;
 mod extensions;
 mod grammar;
+mod proof;
 mod trees;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "usage: cargo xtask TASK
   conformance [--record] [TEXT]   hold the shared suites, or those that match, to their recorded counts
   extensions [--check]            write docs/extensions.md from the front end's tables, or check that it is current
-  grammar [--check]               generate the SPIR-V tables from Khronos's grammars, or check that they are current";
+  grammar [--check]               generate the SPIR-V tables from Khronos's grammars, or check that they are current
+  proof random SEED SECONDS [CHIARO]   hold the optimiser to random shaders; with the program's path, on lavapipe too
+  proof suite SUITE CHIARO        hold it to a suite of `execute`
+  proof executed SUITE CHIARO     count the instructions that such a suite executes, beside spirv-opt's
+  proof debug SUITE CHIARO        measure what optimising leaves of debug information, and what that costs";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -26,6 +31,7 @@ fn main() -> ExitCode {
         ["extensions", "--check"] => extensions::generate(true),
         ["grammar"] => grammar::generate(false),
         ["grammar", "--check"] => grammar::generate(true),
+        ["proof", ref arguments @ ..] => proof::run(arguments),
         _ => Err(USAGE.into()),
     };
     if let Err(error) = &outcome {

@@ -1,6 +1,6 @@
 //! Short ways to make the instructions that several passes need.
 
-use chiaro_ir::debug::LocationId;
+use chiaro_ir::debug::{Location, LocationId};
 use chiaro_ir::{Block, Editor, Id, Module, Operand, RECORD};
 use chiaro_spirv::{Decoration, Op, StorageClass};
 use smallvec::SmallVec;
@@ -30,6 +30,12 @@ pub(crate) fn variable(ir: &mut Editor, pointee: Id) -> Id {
         ir.mark(variable, Decoration::AliasedPointer);
     }
     variable
+}
+
+/// A location in the same scope and frame, at which a debugger does not halt.
+pub(crate) fn without_line(ir: &mut Editor, id: LocationId) -> LocationId {
+    let location = ir.debug.locations[id];
+    if location.range.is_none() { id } else { ir.debug.locations.push(Location { range: None, ..location }) }
 }
 
 /// Makes `block` end in a plain branch to `target`, and head no construct.

@@ -249,10 +249,15 @@ impl Splitter {
         if let Some(variable) = self.leaf(part) {
             return self.code.push(build::store(ir, variable, value, location));
         }
-        // All parts are taken out before any is stored, so that no instruction sees the variable half written.
         let mut leaves = Vec::new();
         self.take_apart(ir, part, value, location, &mut leaves);
-        self.code.extend(leaves.into_iter().map(|(variable, value)| build::store(ir, variable, value, location)));
+        // Only the first store has the line, so that no debugger halts while the variable is half written. That is a
+        // store which will stay, if there is any.
+        leaves.sort_by_key(|&(leaf, _)| !self.parts[leaf].is_pinned);
+        let locations = [location].into_iter().chain(std::iter::repeat(build::without_line(ir, location)));
+        for ((leaf, value), location) in leaves.into_iter().zip(locations) {
+            self.store(ir, leaf, value, location);
+        }
     }
 
     fn take_apart(
@@ -261,10 +266,10 @@ impl Splitter {
         part: usize,
         value: Id,
         location: LocationId,
-        leaves: &mut Vec<(Id, Id)>,
+        leaves: &mut Vec<(usize, Id)>,
     ) {
-        if let Some(variable) = self.leaf(part) {
-            return leaves.push((variable, value));
+        if !self.parts[part].is_split() {
+            return leaves.push((part, value));
         }
         for (index, child) in (0..).zip(self.parts[part].children.clone()) {
             let piece = ir.add(

@@ -94,7 +94,9 @@ fn plan(
         && never_continues
         && flow.dominates(test, latch)
         && (test == header || flow.successors(header).len() == 1);
-    (is_simple && entry < header && is_inside(test) && is_inside(latch)).then_some(())?;
+    // Other constructs go on naming the header, which will no longer come first.
+    let is_named = flow[header].is_merge || flow[header].is_continue_target && next != header;
+    (is_simple && !is_named && entry < header && is_inside(test) && is_inside(latch)).then_some(())?;
 
     let (branch, leave) = (function.blocks[test].terminator(), function.blocks[merge].label);
     let (Op::BranchConditional, &[Operand::Id(condition), Operand::Id(accept), Operand::Id(reject), ..]) =

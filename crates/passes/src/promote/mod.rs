@@ -120,13 +120,17 @@ impl Promoter {
     }
 
     fn visit(&mut self, ir: &mut Editor, block: usize, id: Id) {
-        ir.update(id);
         let op = ir[id].op;
-        let pointer = if matches!(op, Op::Load | Op::Store) { operand(ir, id, 0) } else { id };
+        // A chain that goes is left as the survey saw it: an index that has become constant may be out of range.
+        if self.survey.slot(id).is_some() {
+            return;
+        }
+        ir.update(id);
+        let pointer = operand(ir, id, 0);
         match (op, self.survey.slot(pointer)) {
-            (Op::Load, Some(slot)) => self.load(ir, id, slot, path(ir, pointer)),
-            (Op::Store, Some(slot)) => self.store(ir, id, slot, path(ir, pointer)),
-            (_, Some(_)) => {}
+            (Op::Load, Some(slot)) => self.load(ir, id, slot, pointer),
+            (Op::Store, Some(slot)) => self.store(ir, id, slot, pointer),
+
             (RECORD, _) => {
                 if let Some(record @ Record { state: State::Memory(pointer), .. }) = ir.current_record(id)
                     && let Some(slot) = self.survey.slot(pointer).filter(|_| ir[pointer].op == Op::Variable)
@@ -139,8 +143,8 @@ impl Promoter {
         }
     }
 
-    fn load(&mut self, ir: &mut Editor, load: Id, slot: usize, path: Path) {
-        let whole = self.value(ir, slot);
+    fn load(&mut self, ir: &mut Editor, load: Id, slot: usize, pointer: Id) {
+        let (whole, path) = (self.value(ir, slot), path(ir, pointer));
         let mut value = self.extract(ir, whole, &path.indices, load);
         if let Some(component) = path.component {
             value = self.emit(ir, Op::VectorExtractDynamic, type_of(ir, load), &[value, component], &[], load);
@@ -148,8 +152,8 @@ impl Promoter {
         ir.replace(load, value);
     }
 
-    fn store(&mut self, ir: &mut Editor, store: Id, slot: usize, path: Path) {
-        let mut value = operand(ir, store, 1);
+    fn store(&mut self, ir: &mut Editor, store: Id, slot: usize, pointer: Id) {
+        let (mut value, path) = (operand(ir, store, 1), path(ir, pointer));
         if let Some(component) = path.component {
             let whole = self.value(ir, slot);
             let vector = self.extract(ir, whole, &path.indices, store);
@@ -182,7 +186,7 @@ impl Promoter {
     }
 }
 
-fn path(ir: &Editor, mut pointer: Id) -> Path {
+fn path(ir: &mut Editor, mut pointer: Id) -> Path {
     let mut path = Path::default();
     while is_chain(ir[pointer].op) {
         for index in ir.operands(pointer)[1..].iter().rev().filter_map(|index| index.as_id()) {
@@ -194,5 +198,6 @@ fn path(ir: &Editor, mut pointer: Id) -> Path {
         pointer = operand(ir, pointer, 0);
     }
     path.indices.reverse();
+    path.component = path.component.map(|component| ir.resolve(component));
     path
 }

@@ -1,7 +1,7 @@
 //! The source variables that live in a promoted variable. Each gets a record wherever the value changes.
 
 use chiaro_base::IdMap;
-use chiaro_ir::debug::{Location, LocationId, Record, State};
+use chiaro_ir::debug::{LocationId, Record, State};
 use chiaro_ir::{Editor, Id};
 use chiaro_spirv::Op;
 use smallvec::SmallVec;
@@ -51,9 +51,9 @@ impl Views {
         if let Some(&known) = list.iter().find(|&&view| is_same(&self.views[view as usize].record)) {
             self.views[known as usize].block = block;
         } else if list.len() < MOST_VIEWS {
-            let location = Location { range: None, ..ir.debug.locations[ir[marker].location] };
+            let location = ir[marker].location;
             list.push(self.views.len() as u32);
-            self.views.push(View { record, nowhere: ir.debug.locations.push(location), block });
+            self.views.push(View { record, nowhere: crate::build::without_line(ir, location), block });
         } else {
             return ir.restate(marker, State::Unavailable);
         }

@@ -66,3 +66,13 @@ fn a_variable_that_is_never_read_goes_with_its_stores() {
         .has(0, "OpStore")
         .has(0, "OpTypeArray");
 }
+
+#[test]
+fn a_component_that_turns_out_to_be_out_of_range_is_still_chosen_at_run_time() {
+    let shader = code("OpStore %i %uint_3  %at = OpLoad %uint %i  %p = OpAccessChain %local %v %at  OpStore %p %x");
+    let (globals, locals) = (
+        "%vector = OpTypePointer Function %v2uint",
+        "%v = OpVariable %vector Function  %i = OpVariable %local Function",
+    );
+    Shader { globals, locals, ..shader }.after(&[Promote, Simplify]).has(1, "OpVectorInsertDynamic");
+}

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use chiaro::spirv::{self, Ids};
-use chiaro::{DebugInfo, Environment, FileIncluder, Optimization, Options, Outcome, Prelude, SpirvVersion, Stage};
+use chiaro::{DebugInfo, Environment, FileIncluder, Options, Outcome, Prelude, SpirvVersion, Stage};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
+use crate::level::Level;
 use crate::messages::Format;
 use crate::printf::{Placement, Printf};
 use crate::run::Run;
@@ -105,10 +106,8 @@ struct Compile {
     /// Add full debug information, with the source
     #[arg(short = 'g')]
     debug: bool,
-    /// Optimise: -O for speed, -Os for size, -O0 not at all
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["s", "0"], num_args = 0..=1, require_equals = true)]
-    #[arg(overrides_with = "optimise", hide_possible_values = true)]
-    optimise: Option<Option<String>>,
+    #[command(flatten)]
+    level: Level,
     /// Write the files that were read as a rule for Make or Ninja
     #[arg(long, value_name = "FILE")]
     depfile: Option<String>,
@@ -203,11 +202,7 @@ impl Compile {
     fn run(&self) -> Result<bool> {
         let mut options = self.input.options();
         options.debug_info = if self.debug { DebugInfo::Full } else { DebugInfo::Names };
-        options.optimization = match self.optimise.as_ref().map(Option::as_deref) {
-            Some(None) => Optimization::Speed,
-            Some(Some("s")) => Optimization::Size,
-            _ => Optimization::None,
-        };
+        options.optimization = self.level.optimization();
         options.reflect = self.reflect.is_some();
         if options.reflect && self.files.len() > 1 {
             usage_error("--reflect describes one shader at a time".into());

@@ -5,6 +5,7 @@ mod commands;
 mod drop_in;
 mod files;
 mod formats;
+mod level;
 mod messages;
 mod printf;
 mod reflection;

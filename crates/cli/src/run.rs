@@ -4,11 +4,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use chiaro::run::{self, Report, Scene};
-use chiaro::{DebugInfo, Environment, FileIncluder};
+use chiaro::{DebugInfo, Environment, FileIncluder, Optimization};
 use clap::Args;
 use serde_json::json;
 
 use crate::commands::Input;
+use crate::level::Level;
 use crate::messages::Format;
 use crate::{Result, batch, files, spirv_input};
 
@@ -44,6 +45,8 @@ pub struct Run {
     /// Stop a workgroup, or a subgroup of vertices or pixels, after this many instructions
     #[arg(long, value_name = "STEPS", default_value_t = run::Options::default().max_steps)]
     max_steps: u64,
+    #[command(flatten)]
+    level: Level,
     #[command(flatten)]
     pub input: Input,
 }
@@ -91,11 +94,15 @@ impl Run {
     fn module(&self, file: &str, scene: &Scene) -> Result<Option<Vec<u32>>> {
         let outcome = if !spirv_input::is_module(file, self.input.lang.as_deref()) {
             let mut options = self.input.options();
-            options.debug_info = DebugInfo::Full;
+            (options.debug_info, options.optimization) = (DebugInfo::Full, self.level.optimization());
             options.environment = options.environment.or(Some(Environment::Vulkan1_3));
             options.entry = options.entry.or(scene.entry().map(String::from));
             (options.automatic_bindings, options.automatic_locations) = (true, true);
             chiaro::compile(&[self.input.read(file)?], &options, &mut FileIncluder::new(&self.input.folders))
+        } else if self.level.optimization() != Optimization::None {
+            let mut options = chiaro::Options::default();
+            options.optimization = self.level.optimization();
+            spirv_input::compile(file, &options)?
         } else if file.ends_with(".spvasm") {
             chiaro::spirv::assemble(&files::read_source(file)?)
         } else {

@@ -139,6 +139,6 @@ impl Facts {
     }
 }
 
-pub(crate) fn is_logical_pointer(module: &Module, ty: Id) -> bool {
+fn is_logical_pointer(module: &Module, ty: Id) -> bool {
     module.as_pointer(ty).is_some_and(|(class, _)| class != StorageClass::PhysicalStorageBuffer)
 }

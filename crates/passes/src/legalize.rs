@@ -1,14 +1,13 @@
 //! Makes a module legal for Vulkan whose source kept resources, or pointers to buffers, in locals, structs,
 //! parameters, results and private variables.
 
-use chiaro_base::IdMap;
 use chiaro_ir::debug::Position;
-use chiaro_ir::{Editor, Function, Id, Marks, Module, Operand};
+use chiaro_ir::{Editor, Function, Id, Marks, Module};
 use chiaro_spirv::{Op, StorageClass};
 
-use crate::build::{self, Operands, operand, pointee, type_of};
-use crate::effects::{is_chain, root};
-use crate::facts::{Facts, is_logical_pointer};
+use crate::build::type_of;
+use crate::effects::is_chain;
+use crate::facts::Facts;
 use crate::{Goal, Optimizer, Pass};
 
 /// Each round frees what the one before has uncovered: a pointer held in a variable, or an index made constant.
@@ -36,7 +35,7 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
     let mut fault = None;
     for round in 0..MOST_ROUNDS {
         let mut has_changed = round > 0 && optimizer.run(Pass::Unroll);
-        has_changed |= follow_arrays(&mut optimizer.ir, &optimizer.facts, &mut optimizer.functions);
+
         has_changed |= optimizer.remove_variables() | optimizer.run(Pass::Simplify) | optimizer.run(Pass::DeadCode);
         fault = find_fault(&optimizer.ir, &optimizer.facts, &optimizer.functions);
         // Phis of loops take a second look.
@@ -105,68 +104,6 @@ fn origin_fault(ir: &Editor, facts: &Facts, handle: Id) -> Option<&'static str> 
         _ if is_misplaced(ir, facts, handle) => Some("this uses a resource that cannot be traced to one global"),
         _ => None,
     }
-}
-
-/// Reads the elements of a copy of an array of resources from the original.
-fn follow_arrays(ir: &mut Editor, facts: &Facts, functions: &mut [Function]) -> bool {
-    let original = |ir: &Editor, value: Id| {
-        let pointer =
-            ir.id_at(value, 0).filter(|_| ir[value].op == Op::Load && ir[type_of(ir, value)].op == Op::TypeArray)?;
-        matches!(ir.as_pointer(type_of(ir, pointer))?.0, StorageClass::UniformConstant).then_some(pointer)
-    };
-    // For a variable: the global that all its stores copy, or itself if they do not.
-    let (mut copied, mut has_changed) = (IdMap::<Id, Option<Id>>::default(), false);
-    for &id in functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
-        for (at, pointer) in
-            ir.uses(id).enumerate().filter(|&(_, used)| ir[used].ty.is_some_and(|ty| is_logical_pointer(ir, ty)))
-        {
-            let variable = root(ir, pointer);
-            let source = match (ir[id].op, at) {
-                (Op::Load | Op::AccessChain | Op::InBoundsAccessChain, 0) => continue,
-                (Op::Store, 0) if pointer == variable && ir[variable].op == Op::Variable => {
-                    original(ir, operand(ir, id, 1)).filter(|&source| ir[source].op == Op::Variable)
-                }
-                _ => None,
-            };
-            copied[variable] =
-                source.filter(|&source| copied[variable].is_none_or(|known| known == source)).or(Some(variable));
-        }
-    }
-    for function in functions {
-        for block in &mut function.blocks {
-            for id in std::mem::take(&mut block.instructions) {
-                let (op, first) = (ir[id].op, operand(ir, id, 0));
-                if (op == Op::Load || is_chain(op)) && copied[first].is_some_and(|source| source != first) {
-                    ir.set_operand(id, 0, copied[first].unwrap_or(first));
-                    has_changed = true;
-                }
-                let class = ir.as_pointer(type_of(ir, operand(ir, id, 0))).map(|(class, _)| class);
-                if let (true, Some(class), Some(ty)) = (is_chain(op), class, pointee(ir, id)) {
-                    let ty = ir.pointer_type(class, ty);
-                    ir.set_type(id, ty);
-                } else if let (Op::CompositeExtract, Some(array)) = (op, original(ir, first))
-                    && facts.holds_handle(ir, type_of(ir, id))
-                {
-                    block.instructions.push(load_element(ir, id, array));
-                    has_changed = true;
-                }
-                block.instructions.push(id);
-            }
-        }
-    }
-    has_changed
-}
-
-/// Turns `extraction` into a load from `array`. Returns the access chain that it needs.
-fn load_element(ir: &mut Editor, extraction: Id, array: Id) -> Id {
-    let indices = Operands::from_slice(&ir.operands(extraction)[1..]);
-    let indices: Operands =
-        indices.iter().filter_map(|index| index.as_literal()).map(|index| ir.uint(index).into()).collect();
-    let (element, location) = (build::type_of(ir, extraction), ir[extraction].location);
-    let ty = ir.pointer_type(StorageClass::UniformConstant, element);
-    let chain = ir.add(Op::AccessChain, Some(ty), [Operand::Id(array)].into_iter().chain(indices), location);
-    ir.rewrite(extraction, Op::Load, &[chain.into()]);
-    chain
 }
 
 /// Vulkan wants the mark on the very pointer or handle that an access uses, however far that has travelled.

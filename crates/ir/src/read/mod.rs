@@ -99,7 +99,15 @@ fn is_preamble(op: Op) -> bool {
 }
 
 fn is_annotation(op: Op) -> bool {
-    matches!(op, Op::Decorate | Op::DecorateId | Op::DecorateString | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
+    matches!(
+        op,
+        Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateString
+            | Op::MemberDecorateIdEXT
+    )
 }
 
 /// Whether a global is nothing but its content. What is `decorated` keeps its identity, if SPIR-V lets it have twins.

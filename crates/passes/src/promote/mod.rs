@@ -130,7 +130,6 @@ impl Promoter {
         match (op, self.survey.slot(pointer)) {
             (Op::Load, Some(slot)) => self.load(ir, id, slot, pointer),
             (Op::Store, Some(slot)) => self.store(ir, id, slot, pointer),
-
             (RECORD, _) => {
                 if let Some(record @ Record { state: State::Memory(pointer), .. }) = ir.current_record(id)
                     && let Some(slot) = self.survey.slot(pointer).filter(|_| ir[pointer].op == Op::Variable)

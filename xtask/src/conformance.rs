@@ -61,8 +61,9 @@ fn build() -> Result<std::path::PathBuf> {
 }
 
 fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
-    if command == "trees" {
-        let (passed, differences) = crate::trees::compare(chiaro)?;
+    if matches!(command, "trees" | "digests") {
+        let (passed, differences) =
+            if command == "trees" { crate::trees::compare(chiaro)? } else { crate::digests::compare()? };
         return Ok(Verdict { passed, failed: differences.len(), report: differences.join("\n") });
     }
     if let Some(what) = command.strip_prefix("proof ") {

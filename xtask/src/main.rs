@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask TASK`.
 
 mod conformance;
+mod digests;
 mod extensions;
 mod grammar;
 mod proof;

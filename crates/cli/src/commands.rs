@@ -29,7 +29,7 @@ enum Command {
     /// Make printf work on a GPU without a validation layer
     #[command(subcommand)]
     Printf(Printf),
-    /// List a SPIR-V module as text
+    /// List a SPIR-V module or a DXIL container as text
     Dis {
         /// The module, or - for standard input
         file: String,
@@ -40,7 +40,7 @@ enum Command {
         #[arg(long)]
         raw_ids: bool,
     },
-    /// Assemble SPIR-V text
+    /// Assemble the text of SPIR-V or of DXIL
     Asm {
         /// The text, or - for standard input
         file: String,
@@ -302,12 +302,20 @@ fn explain(code: &str) -> Result<bool> {
 
 fn disassemble(file: &str, output: &str, raw_ids: bool) -> Result<bool> {
     let ids = if raw_ids { Ids::Raw } else { Ids::Friendly };
-    let text = spirv::words_from_bytes(&files::read_bytes(file)?).and_then(|words| spirv::disassemble(&words, ids));
+    let bytes = files::read_bytes(file)?;
+    if chiaro_dxil::is_dxil(&bytes) {
+        return crate::dxil::list(file, &bytes, output).map(|()| true);
+    }
+    let text = spirv::words_from_bytes(&bytes).and_then(|words| spirv::disassemble(&words, ids));
     files::write(output, text.map_err(|error| format!("`{file}`, {error}"))?).map(|()| true)
 }
 
 fn assemble(file: &str, output: &str) -> Result<bool> {
-    let outcome = spirv::assemble(&files::read_source(file)?);
+    let source = files::read_source(file)?;
+    if crate::dxil::is_listing(source.text()) {
+        return crate::dxil::assemble(file, source.text(), output).map(|()| true);
+    }
+    let outcome = spirv::assemble(&source);
     Format::Human.report(file, &outcome.diagnostics)?;
     outcome.output.map_or(Ok(false), |words| files::write(output, formats::binary(&words)).map(|()| true))
 }

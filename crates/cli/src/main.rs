@@ -3,6 +3,7 @@
 mod batch;
 mod commands;
 mod drop_in;
+mod dxil;
 mod files;
 mod formats;
 mod level;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
     // A build starts a drop-in once for each shader, so they are picked before clap builds anything.
     for (name, skipped) in [(program, 1), (arguments.get(1).map(OsString::as_os_str), 2)] {
         match name.and_then(|name| name.to_str()) {
+            Some("dxc") if dxil::asks_for_dump(&arguments[skipped..]) => return dxil::dump(&arguments[skipped..]),
             Some("glslang" | "glslangValidator") => return drop_in::glslang::run(&arguments[skipped..]),
             Some("glslc") => return drop_in::glslc::run(&arguments[skipped..]),
             _ => {}

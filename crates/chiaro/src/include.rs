@@ -94,8 +94,12 @@ impl Includer for FileIncluder {
         let root = Path::new(include.path()).is_absolute().then_some(Path::new(""));
         let mut tried = Vec::new();
         for folder in root.into_iter().chain(beside).chain(self.folders.iter().map(PathBuf::as_path)) {
-            let path: PathBuf =
-                folder.join(include.path()).components().filter(|&part| part != Component::CurDir).collect();
+            // Sources from Windows separate folders with backslashes.
+            let path: PathBuf = folder
+                .join(include.path().replace('\\', "/"))
+                .components()
+                .filter(|&part| part != Component::CurDir)
+                .collect();
             match self.read(path.clone()) {
                 Ok(source) => return Ok(self.first_spelling(source)),
                 Err(error)

@@ -22,6 +22,7 @@
 #![warn(missing_docs)]
 
 mod diagnostic;
+pub mod hlsl;
 mod include;
 mod optimize;
 mod options;
@@ -36,7 +37,7 @@ pub mod spirv;
 pub use diagnostic::{Diagnostic, Label, Location, Rule, Severity, rules};
 pub use include::{FileIncluder, Include, Includer};
 pub use options::{
-    BindingShift, DebugInfo, Environment, GlslVersion, Limits, Optimization, Options, ParseError, Prelude,
+    BindingShift, DebugInfo, Environment, GlslVersion, Language, Limits, Optimization, Options, ParseError, Prelude,
     ResourceKind, SpirvVersion, Stage,
 };
 pub use pipeline::{Outcome, check, compile, preprocess};

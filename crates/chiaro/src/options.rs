@@ -11,6 +11,10 @@ use chiaro_spirv::{Client, Target};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// `None` leaves it to the first source's name.
+    pub language: Option<Language>,
+    /// What only HLSL has to choose.
+    pub hlsl: crate::hlsl::Options,
     /// `None` leaves it to `#pragma shader_stage`, or else to the first source's name.
     pub stage: Option<Stage>,
     /// With `None`, [`compile`](crate::compile) takes Vulkan 1.0, and [`check`](crate::check) and
@@ -61,6 +65,23 @@ pub struct Options {
     pub verify: bool,
 }
 
+/// A source language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Language {
+    Glsl,
+    Hlsl,
+}
+
+impl Language {
+    /// HLSL for a name that ends in `.hlsl` or `.hlsli`, and otherwise GLSL.
+    pub fn from_path(path: impl AsRef<Path>) -> Self {
+        let is_hlsl = path.as_ref().extension().is_some_and(|suffix| suffix == "hlsl" || suffix == "hlsli");
+        if is_hlsl { Self::Hlsl } else { Self::Glsl }
+    }
+}
+
 /// What a module says of its source. The executable code is the same with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -106,7 +127,7 @@ pub enum Prelude {
 /// Text that does not spell a value of an option.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct ParseError(String);
+pub struct ParseError(pub(crate) String);
 
 /// Keeps the public stages apart from the front end's, which may change.
 macro_rules! stages {
@@ -141,10 +162,11 @@ stages! {
 }
 
 impl Stage {
-    /// The stage of a file named like `a.frag` or `a.frag.glsl`.
+    /// The stage of a file named like `a.frag`, `a.frag.glsl` or `a.frag.hlsl`.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
         let name = path.as_ref().file_name()?.to_string_lossy();
-        let (_, suffix) = name.strip_suffix(".glsl").unwrap_or(&name).rsplit_once('.')?;
+        let (_, suffix) =
+            name.strip_suffix(".glsl").or(name.strip_suffix(".hlsl")).unwrap_or(&name).rsplit_once('.')?;
         Self::ALL.iter().copied().find(|stage| stage.suffix() == suffix)
     }
 
@@ -321,20 +343,28 @@ impl Options {
         Target { version: self.spirv_version.map_or(target.version, |version| version.0), ..target }
     }
 
-    pub(crate) fn front_end(&self, first_name: &str) -> glsl::Options {
-        let entry = self.entry.as_deref().unwrap_or("main");
+    pub(crate) fn is_hlsl(&self, source: &crate::Source) -> bool {
+        self.language.unwrap_or_else(|| Language::from_path(source.name())) == Language::Hlsl
+    }
+
+    pub(crate) fn internal_prelude(&self) -> Vec<chiaro_preprocess::Prelude> {
         let prelude = self.prelude.iter().cloned().map(|item| match item {
             Prelude::Define(name, value) => chiaro_preprocess::Prelude::Define { name, value },
             Prelude::Undefine(name) => chiaro_preprocess::Prelude::Undefine { name },
             Prelude::Text(text) => chiaro_preprocess::Prelude::Text(text),
         });
+        prelude.collect()
+    }
+
+    pub(crate) fn front_end(&self, first_name: &str) -> glsl::Options {
+        let entry = self.entry.as_deref().unwrap_or("main");
         glsl::Options {
             stage: self.stage.or_else(|| Stage::from_path(first_name)).map(Stage::internal),
             stage_is_guess: self.stage.is_none(),
             target: self.environment.map(|environment| self.target(environment)),
             default_version: if self.default_to_es { 100 } else { 110 },
             forced_version: self.forced_version.map(|GlslVersion(number, profile)| (number, profile)),
-            prelude: prelude.collect(),
+            prelude: self.internal_prelude(),
             always_include: self.always_include,
             source_entry: entry.into(),
             entry: self.exported_entry.as_deref().unwrap_or(entry).into(),

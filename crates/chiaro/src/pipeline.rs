@@ -9,7 +9,7 @@ use chiaro_preprocess::Preprocessor;
 use crate::include::Adapter;
 use crate::optimize::{optimize, span_of};
 use crate::reflection::{Reflection, reflect};
-use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage};
+use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage, hlsl};
 
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
@@ -53,8 +53,11 @@ impl<T> Outcome<T> {
     }
 }
 
-/// Compiles the GLSL `sources` of one stage into the words of a SPIR-V module.
+/// Compiles the GLSL `sources` of one stage, or one HLSL source, into the words of a SPIR-V module.
 pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<Vec<u32>> {
+    if sources.iter().any(|source| options.is_hlsl(source)) {
+        return compile_hlsl(sources, options, includer, true);
+    }
     let mut session = Session::default();
     let target = options.target(options.environment.unwrap_or(Environment::Vulkan1_0));
     let checked = front_end(&mut session, sources.iter(), includer, |name| chiaro_glsl::Options {
@@ -73,8 +76,40 @@ pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Include
     }
 }
 
-/// Checks GLSL `sources`, taking those of one stage together.
+/// Without `is_wanted`, this only checks, and gives no words.
+fn compile_hlsl(
+    sources: &[Source],
+    options: &Options,
+    includer: &mut dyn Includer,
+    is_wanted: bool,
+) -> Outcome<Vec<u32>> {
+    let mut session = Session::default();
+    let ([source], false) = (sources, options.tree) else {
+        let message = "chiaro does not support linking HLSL sources, or printing their tree";
+        session.error(chiaro_hlsl::Code::Unsupported, Span::NONE, message).emit();
+        return Outcome::new(&session, false, None);
+    };
+    let front =
+        chiaro_hlsl::Options { needs_entry_point: is_wanted || options.link, ..hlsl::front_options(options, source) };
+    let module = hlsl::front_end(&mut session, source, &front, includer);
+    let Some(module) = module.filter(|_| is_wanted) else {
+        return Outcome::new(&session, options.deny_warnings, Some(Vec::new()));
+    };
+    let words = back_end(&mut session, &module, front.target, options);
+    words.iter().for_each(|words| hlsl::check_extensions(&mut session, words, &front));
+    let stage = module.entry_point.as_ref().and_then(|entry| hlsl::stage_of(entry.model));
+    let reflection =
+        stage.filter(|_| options.reflect && words.is_some()).map(|stage| reflect(&module, &session.symbols, stage));
+    Outcome { reflection, ..Outcome::new(&session, options.deny_warnings, words) }
+}
+
+/// Checks GLSL `sources`, taking those of one stage together, or one HLSL source.
 pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<()> {
+    if sources.iter().any(|source| options.is_hlsl(source)) {
+        let Outcome { output, diagnostics, dependencies, tree, reflection } =
+            compile_hlsl(sources, options, includer, false);
+        return Outcome { output: output.map(drop), diagnostics, dependencies, tree, reflection };
+    }
     let stage_of = |source: &Source| options.stage.or_else(|| Stage::from_path(source.name()));
     let mut stages = vec![sources.first().and_then(stage_of)];
     for stage in sources.iter().map(stage_of) {
@@ -101,7 +136,12 @@ pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Include
     let (mut session, mut includer) = (Session::default(), Adapter(includer));
     let language = options.front_end(source.name());
     let mut preprocessor = Preprocessor::new(&mut session, source.0.clone(), &language.prelude, &mut includer);
-    let text = chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_glsl::dialect(&language));
+    let text = if options.is_hlsl(source) {
+        let language = hlsl::front_options(options, source);
+        chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_hlsl::Hlsl::new(&language))
+    } else {
+        chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_glsl::dialect(&language))
+    };
     Outcome::new(&session, options.deny_warnings, Some(text))
 }
 

@@ -17,7 +17,8 @@ fn each_example_breaks_its_rule() {
     let mut unbroken = Vec::new();
     for rule in chiaro::rules() {
         let Some(example) = rule.example else { continue };
-        let (sources, options) = ([Source::new("example.frag", example)], Options::default());
+        let name = if rule.code.starts_with("hlsl-") { "example.hlsl" } else { "example.frag" };
+        let (sources, options) = ([Source::new(name, example)], Options::default());
         let mut diagnostics = chiaro::check(&sources, &options, &mut FileIncluder::default()).diagnostics;
         diagnostics.extend(chiaro::compile(&sources, &options, &mut FileIncluder::default()).diagnostics);
         if diagnostics.iter().all(|diagnostic| diagnostic.code != rule.code) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use chiaro::spirv::{self, Ids};
-use chiaro::{DebugInfo, Environment, FileIncluder, Options, Outcome, Prelude, SpirvVersion, Stage};
+use chiaro::{DebugInfo, Environment, FileIncluder, Language, Options, Outcome, Prelude, SpirvVersion, Stage};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
@@ -51,6 +51,7 @@ enum Command {
 }
 
 const DROP_INS: &str = "Drop-ins:
+  dxc      Take the command line of dxc
   glslang  Take the command line of glslang or glslangValidator
   glslc    Take the command line of glslc";
 
@@ -58,7 +59,7 @@ const DROP_INS: &str = "Drop-ins:
 #[derive(Args)]
 pub struct Input {
     /// The source language
-    #[arg(long, value_parser = ["spirv", "glsl"])]
+    #[arg(long, value_parser = ["spirv", "glsl", "hlsl"])]
     pub lang: Option<String>,
     /// vert, frag, comp, ... [default: from `#pragma shader_stage` or the file's name]
     #[arg(long)]
@@ -181,6 +182,8 @@ impl Input {
             Prelude::Define(name.into(), value.into())
         };
         let mut options = Options::default();
+        options.language =
+            self.lang.as_deref().map(|name| if name == "hlsl" { Language::Hlsl } else { Language::Glsl });
         options.stage = self.stage;
         options.entry = self.entry.clone();
         options.environment = self.env.or(self.spirv.map(|_| Environment::Vulkan1_0));
@@ -194,7 +197,11 @@ impl Input {
     }
 
     pub fn read(&self, path: &str) -> Result<chiaro::Source> {
-        if self.lang.is_some() { files::read_source(path) } else { files::read_glsl(path) }
+        if self.lang.is_some() || Language::from_path(path) == Language::Hlsl {
+            files::read_source(path)
+        } else {
+            files::read_glsl(path)
+        }
     }
 }
 

@@ -20,7 +20,9 @@ pub fn read_source(path: &str) -> Result<Source> {
 /// Reads a shader, and refuses by name the kinds that are not compiled.
 pub fn read_glsl(path: &str) -> Result<Source> {
     match Path::new(path).extension().and_then(|suffix| suffix.to_str()) {
-        Some("hlsl") => Err(format!("`{path}`: HLSL is not supported")),
+        Some("hlsl") => {
+            Err(format!("`{path}`: HLSL is not supported by this command: use `chiaro dxc` or `chiaro compile`"))
+        }
         Some("spv" | "spvasm") => Err(format!("`{path}`: only `chiaro compile` takes SPIR-V as its input")),
         _ => read_source(path),
     }

@@ -28,6 +28,7 @@ fn main() -> ExitCode {
         match name.and_then(|name| name.to_str()) {
             Some("dxc") if dxil::asks_for_dump(&arguments[skipped..]) => return dxil::dump(&arguments[skipped..]),
             Some("glslang" | "glslangValidator") => return drop_in::glslang::run(&arguments[skipped..]),
+            Some("dxc") => return drop_in::dxc::run(&arguments[skipped..]),
             Some("glslc") => return drop_in::glslc::run(&arguments[skipped..]),
             _ => {}
         }

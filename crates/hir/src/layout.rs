@@ -64,7 +64,8 @@ impl Rules {
 
     fn array(self, element: Extent, length: u64) -> Extent {
         let alignment = self.aggregate_alignment(element.alignment);
-        let stride = round_up(element.size, alignment);
+        // Vulkan allows no stride of 0, even between empty structs.
+        let stride = round_up(element.size.max(1), alignment);
         let padding = if self.shares_padding() { stride - element.size } else { 0 };
         Extent { size: stride.saturating_mul(length).saturating_sub(padding), alignment, stride }
     }

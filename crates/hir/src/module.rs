@@ -130,6 +130,8 @@ pub struct Module {
     /// The globals whose initialisers are not constant. They run, in order, before the entry point's body.
     pub initializers: Vec<StatementId>,
     pub entry_point: Option<EntryPoint>,
+    /// The other entry points of a library.
+    pub further_entry_points: Vec<EntryPoint>,
     pub requirements: Vec<Requirement>,
     pub features: Features,
     pub source: SourceInfo,

@@ -134,7 +134,7 @@ impl Lowerer<'_> {
         for annotation in &self.hir.annotations[qualifiers.annotations] {
             let has = |is_wanted: fn(&hir::Operand) -> bool| annotation.operands.iter().any(is_wanted);
             let has_strings = has(|operand| matches!(operand, hir::Operand::String(_)));
-            let has_ids = has(|operand| matches!(operand, hir::Operand::Constant(_)));
+            let has_ids = has(|operand| matches!(operand, hir::Operand::Constant(_) | hir::Operand::Variable(_)));
             let op = match (member, has_strings, has_ids) {
                 (None, true, _) => Op::DecorateString,
                 (None, _, true) => Op::DecorateId,

@@ -4,12 +4,14 @@ use chiaro_hir::{ConstantId, Scalar, Storage, TypeId};
 use chiaro_ir::debug::LocationId;
 use chiaro_ir::{EntryPoint, Id, Limit, Operand};
 use chiaro_spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Version};
+use rustc_hash::FxHashSet;
 
 use crate::Code;
 use crate::lowerer::{Lowerer, ids};
 
 impl Lowerer<'_> {
-    pub fn finish_entry_point(&mut self, function: Id) {
+    /// Its functions are those from the `first` on.
+    pub fn finish_entry_point(&mut self, function: Id, first: usize) {
         let entry_point = self.entry_point;
         self.span = self.hir[entry_point.function].span;
         if self.options.invert_y && matches!(entry_point.model, ExecutionModel::MeshEXT | ExecutionModel::MeshNV) {
@@ -26,7 +28,13 @@ impl Lowerer<'_> {
             let class = self.ir.literal_at(variable, 0).map(StorageClass);
             self.is_since(Version::V1_4) || matches!(class, Some(StorageClass::Input | StorageClass::Output))
         };
-        let interface: Vec<_> = self.global_variables.iter().copied().filter(is_listed).collect();
+        let mut interface: Vec<_> = self.global_variables.iter().copied().filter(is_listed).collect();
+        if !self.hir.further_entry_points.is_empty() {
+            let blocks = self.ir.functions[first..].iter().flat_map(|function| &function.blocks);
+            let used: FxHashSet<_> =
+                blocks.flat_map(|block| &block.instructions).flat_map(|&id| self.ir.uses(id)).collect();
+            interface.retain(|variable| used.contains(variable));
+        }
         let name = self.session.symbols[entry_point.name].to_owned();
         self.check_limit(4 + name.len() / 4 + interface.len(), Limit::WORDS);
         self.ir.entry_points.push(EntryPoint { model: entry_point.model, function, name, interface });

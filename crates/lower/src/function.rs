@@ -27,6 +27,10 @@ pub(crate) struct Instances {
 }
 
 impl Instances {
+    pub fn forget(&mut self) {
+        self.ids.clear();
+    }
+
     pub fn new(hir: &hir::Module) -> Self {
         let mut is_written = IdMap::default();
         let mut note = |place| root(hir, place).into_iter().for_each(|variable| is_written[variable] = true);

@@ -91,9 +91,15 @@ impl<'a> Lowerer<'a> {
         if !self.options.remove_unused {
             self.declare_all_globals();
         }
-        let main = self.function(self.entry_point.function, SmallVec::new());
-        self.lower_functions();
-        self.finish_entry_point(main);
+        for entry_point in [self.entry_point].into_iter().chain(&self.hir.further_entry_points) {
+            // Each entry point of a library gets its own copies of functions, which tell what globals it uses.
+            self.entry_point = entry_point;
+            self.functions.forget();
+            let first = self.ir.functions.len();
+            let main = self.function(entry_point.function, SmallVec::new());
+            self.lower_functions();
+            self.finish_entry_point(main, first);
+        }
         if let Some(reported) = self.failure {
             return Err(reported);
         }

@@ -25,18 +25,18 @@ pub(crate) fn reflect(module: &Module, symbols: &Interner, stage: Stage) -> Refl
     let mut reflector =
         Reflector { module, symbols, layouts: Layouts::default(), structs: Vec::new(), indices: HashMap::new() };
     let mut reflection = Reflection::default();
-    reflection.entry_points.extend(
-        module.entry_point.as_ref().map(|entry| EntryPoint {
+    reflection.entry_points.extend(module.entry_point.iter().chain(&module.further_entry_points).map(|entry| {
+        EntryPoint {
             name: symbols[entry.name].into(),
-            stage,
+            stage: crate::hlsl::stage_of(entry.model).unwrap_or(stage),
             workgroup_size: entry
                 .workgroup_size
                 .map(|size| size.map(|axis| module.default_integer(axis).unwrap_or(1) as u32)),
             workgroup_size_ids: entry
                 .workgroup_size
                 .map_or([None; 3], |size| size.map(|axis| reflector.specializable(axis).map(|it| it.0))),
-        }),
-    );
+        }
+    }));
     for &id in &module.globals {
         reflector.global(&module[id], &mut reflection);
     }

@@ -3,6 +3,7 @@
 //! A flag that changes the result is honoured or refused by name, never ignored.
 
 mod arguments;
+pub mod dxc;
 pub mod glslang;
 pub mod glslc;
 

@@ -1,0 +1,119 @@
+//! HLSL as the preprocessor sees it: predefined macros and pragmas.
+
+use std::sync::Arc;
+
+use chiaro_base::{Session, Source};
+use chiaro_preprocess::{Dialect, Directive, DirectiveKind, Includer, Preprocessor, Rules, Token, TokenKind};
+
+use crate::{Code, Options, Stage};
+
+pub struct Hlsl<'a> {
+    options: &'a Options,
+    is_row_major: bool,
+}
+
+impl<'a> Hlsl<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, is_row_major: options.row_major }
+    }
+}
+
+/// The number that `__SHADER_TARGET_STAGE` has for each profile.
+const STAGE_MACROS: [(&str, Option<Stage>, u32); 9] = [
+    ("PIXEL", Some(Stage::Pixel), 0),
+    ("VERTEX", Some(Stage::Vertex), 1),
+    ("GEOMETRY", Some(Stage::Geometry), 2),
+    ("HULL", Some(Stage::Hull), 3),
+    ("DOMAIN", Some(Stage::Domain), 4),
+    ("COMPUTE", Some(Stage::Compute), 5),
+    ("LIBRARY", None, 6),
+    ("MESH", Some(Stage::Mesh), 13),
+    ("AMPLIFICATION", Some(Stage::Amplification), 14),
+];
+
+impl Dialect for Hlsl<'_> {
+    fn rules(&self) -> Rules {
+        Rules {
+            line_continuation: true,
+            includes: true,
+            line_names: true,
+            line_names_next: true,
+            frees_reserved_names: true,
+            is_c: true,
+            ..Rules::default()
+        }
+    }
+
+    fn predefined(&self, name: &str) -> Option<u32> {
+        let options = self.options;
+        match name.strip_prefix("__")? {
+            "hlsl_dx_compiler" | "spirv__" | "DXC_VERSION_MAJOR" | "SPIRV_MAJOR_VERSION__" => Some(1),
+            "DXC_VERSION_MINOR" => Some(8),
+            "DXC_VERSION_RELEASE" | "DXC_VERSION_COMMITS" => Some(0),
+            "SPIRV_MINOR_VERSION__" => Some(options.target.version.minor.into()),
+            "HLSL_VERSION" => Some(options.version),
+            "HLSL_ENABLE_16_BIT" => options.has_16_bit_types.then_some(1),
+            "SHADER_TARGET_MAJOR" => Some(6),
+            "SHADER_TARGET_MINOR" => Some(options.shader_model),
+            "SHADER_TARGET_STAGE" => {
+                Some(STAGE_MACROS.iter().find(|row| row.1 == options.stage).map_or(6, |row| row.2))
+            }
+            other => {
+                STAGE_MACROS.iter().find(|row| other.strip_prefix("SHADER_STAGE_") == Some(row.0)).map(|row| row.2)
+            }
+        }
+    }
+
+    fn directive(&mut self, session: &mut Session, directive: Directive<'_>) {
+        if directive.kind != DirectiveKind::Pragma {
+            session.error(Code::Syntax, directive.span, "this directive is GLSL's, and the source is HLSL").emit();
+            return;
+        }
+        let words: Vec<_> = directive.tokens.iter().map(|token| token.spelling(&session.symbols)).collect();
+        match words[..] {
+            ["pack_matrix", "(", order @ ("row_major" | "column_major"), ")"] => {
+                self.is_row_major = order == "row_major"
+            }
+            ["pack_matrix", ..] => {
+                session
+                    .warning(Code::Ignored, directive.span, "`pack_matrix` takes `row_major` or `column_major`")
+                    .emit();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A whole preprocessed source.
+pub struct Tokens {
+    /// The last is [`TokenKind::End`].
+    pub list: Vec<Token>,
+    pub has_templates: bool,
+    /// The tokens at which the default order of matrices flips. It starts as column-major.
+    order_changes: Vec<usize>,
+}
+
+impl Tokens {
+    /// `None` if a fatal error has cut the source short.
+    pub fn read(
+        session: &mut Session,
+        source: Arc<Source>,
+        options: &Options,
+        includer: &mut dyn Includer,
+    ) -> Option<Self> {
+        let mut preprocessor = Preprocessor::new(session, source, &options.prelude, includer);
+        let (mut dialect, mut list, mut order_changes) = (Hlsl::new(options), Vec::<Token>::new(), Vec::new());
+        while list.last().is_none_or(|last| last.kind != TokenKind::End) {
+            let token = preprocessor.next(session, &mut dialect);
+            if dialect.is_row_major != (order_changes.len() % 2 == 1) {
+                order_changes.push(list.len());
+            }
+            list.push(token);
+        }
+        (!preprocessor.aborted()).then_some(Self { list, has_templates: options.version >= 2021, order_changes })
+    }
+
+    pub fn is_row_major_at(&self, position: usize) -> bool {
+        self.order_changes.partition_point(|&change| change <= position) % 2 == 1
+    }
+}

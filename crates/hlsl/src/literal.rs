@@ -1,0 +1,77 @@
+//! The values of numbers and strings.
+
+use chiaro_base::Symbol;
+
+use crate::checker::Checker;
+use crate::place::Value;
+use crate::types::{Base, Type};
+use crate::{Checked, Code};
+
+impl Checker<'_> {
+    pub fn number(&mut self, spelling: Symbol) -> Checked<Value> {
+        let text = self.text(spelling);
+        let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+        let is_float = !is_hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']);
+        let parsed = if is_float { float(text, self.options.has_16_bit_types) } else { integer(text) };
+        let Some((base, bits)) = parsed else {
+            return self.fail(Code::Literal, format!("`{}` is not a valid number", self.text(spelling)));
+        };
+        let constant = self.module.constants.scalar(base.scalar(), bits);
+        let value = self.constant(constant, Type::scalar(base));
+        // HLSL 202x has C's literals.
+        if self.options.version > 2021 { self.concrete(value) } else { Ok(value) }
+    }
+}
+
+fn float(text: &str, has_16_bit_types: bool) -> Option<(Base, u64)> {
+    let digits = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
+    let base = match &text[digits.len()..] {
+        "" => Base::LiteralFloat,
+        "h" | "H" if has_16_bit_types => Base::Float16,
+        "h" | "H" => Base::Half,
+        "f" | "F" => return Some((Base::Float, digits.parse::<f32>().ok()?.to_bits().into())),
+        "l" | "L" => Base::Double,
+        _ => return None,
+    };
+    Some((base, base.scalar().from_f64(digits.parse().ok()?)))
+}
+
+fn integer(text: &str) -> Option<(Base, u64)> {
+    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
+    let value = match digits.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16),
+        [b'0', b'b' | b'B', ..] => u64::from_str_radix(&digits[2..], 2),
+        [b'0', ..] => u64::from_str_radix(digits, 8),
+        _ => digits.parse(),
+    };
+    let value = value.ok()?;
+    let base = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "" | "l" | "ll" if value >> 63 != 0 => Base::Uint64,
+        "" => Base::LiteralInt,
+        "u" if value >> 32 == 0 => Base::Uint,
+        "l" | "ll" => Base::Int64,
+        "u" | "ul" | "lu" | "ull" | "llu" => Base::Uint64,
+        _ => return None,
+    };
+    Some((base, value))
+}
+
+/// The text of a string token.
+pub fn unescape(token: &str) -> String {
+    let inner = token.strip_prefix('"').unwrap_or(token);
+    let (mut letters, mut text) = (inner.strip_suffix('"').unwrap_or(inner).chars().peekable(), String::new());
+    while let Some(letter) = letters.next() {
+        if letter != '\\' {
+            text.push(letter);
+            continue;
+        }
+        let (radix, most) = if letters.next_if_eq(&'x').is_some() { (16, 2) } else { (8, 3) };
+        let digits = std::iter::from_fn(|| letters.next_if(|digit| digit.is_digit(radix))?.to_digit(radix)).take(most);
+        let escaped = digits.reduce(|code, digit| code * radix + digit).and_then(char::from_u32).or_else(|| {
+            let letter = letters.next()?;
+            Some("abtnvfr".find(letter).map_or(letter, |index| char::from(7 + index as u8)))
+        });
+        text.extend(escaped);
+    }
+    text
+}

@@ -229,8 +229,8 @@ impl<'a> Checker<'a> {
         placed.sort_by_key(|&(offset, _)| offset);
         for ((offset, first), (next, second)) in placed.iter().zip(placed.iter().skip(1)) {
             if offset + layouts.extent(&self.module, first.ty, rules.inside(first)).size > *next {
-                let message = format!("`{}` overlaps `{}`", self.text(first.name), self.text(second.name));
-                return Err(self.report(Code::Resource, first.span, message, (second.span, "which is declared here")));
+                let message = format!("`{}` overlaps `{}`", self.text(second.name), self.text(first.name));
+                return Err(self.report(Code::Resource, second.span, message, (first.span, "which is declared here")));
             }
         }
         Ok(())

@@ -10,7 +10,8 @@ use crate::{Checked, Code};
 impl Checker<'_> {
     pub fn number(&mut self, spelling: Symbol) -> Checked<Value> {
         let text = self.text(spelling);
-        let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+        let is_decimal = !text.starts_with('0');
+ let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
         let is_float = !is_hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']);
         let parsed = if is_float { float(text, self.options.has_16_bit_types) } else { integer(text) };
         let Some((base, bits)) = parsed else {
@@ -19,7 +20,11 @@ impl Checker<'_> {
         let constant = self.module.constants.scalar(base.scalar(), bits);
         let value = self.constant(constant, Type::scalar(base));
         // HLSL 202x has C's literals.
-        if self.options.version > 2021 { self.concrete(value) } else { Ok(value) }
+        match base {
+            _ if self.options.version <= 2021 => Ok(value),
+            Base::LiteralInt if is_decimal && bits >> 31 != 0 => self.with_base(value, Base::Int64),
+            _ => self.concrete(value),
+        }
     }
 }
 

@@ -40,6 +40,12 @@ impl Lowerer<'_> {
             return pointer.clone();
         }
         let variable = &self.hir[id];
+        // A variable that a decoration names must come before the decoration's target.
+        for &operand in self.hir.annotations[variable.qualifiers.annotations].iter().flat_map(|one| &one.operands) {
+            if let chiaro_hir::Operand::Variable(named) = operand {
+                self.global(named);
+            }
+        }
         let use_span = std::mem::replace(&mut self.span, variable.span);
         let declared_class = if let Storage::Global(class) = variable.storage { class } else { StorageClass::Private };
         if variable.qualifiers.flags.contains(Flags::IN_HEAP) {

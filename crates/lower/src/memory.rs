@@ -90,7 +90,7 @@ impl Lowerer<'_> {
                 let (laid_out, plain) = (self.load(pointer), self.ty(ty));
                 self.compute(Op::CopyLogical, plain, &[laid_out])
             }
-            Transfer::ByParts(parts) => self.read_parts(pointer, parts),
+            Transfer::ByParts(parts) => self.read_parts(&Pointer { swizzle: None, ..pointer.clone() }, parts),
         };
         if let Some(swizzle) = pointer.swizzle {
             value = self.shuffle(value, ty, swizzle);

@@ -285,11 +285,11 @@ impl Invocation {
             let beside = Path::new(input).with_extension("i").display().to_string();
             return files::write(self.preprocessed.as_ref().unwrap_or(&beside), text).map(|()| true);
         }
-        match (&self.preserves, self.options.optimization) {
-            _ if !self.is_spirv => return Err("DXIL is not supported by `chiaro dxc`: add `-spirv`".into()),
-            _ if self.options.hlsl.profile.is_none() => return Err("the target profile is missing: add `-T`".into()),
-            (Some(flag), Optimization::Speed) => return unsupported(&format!("{flag}` without `-Od")),
-            _ => {}
+        if !self.is_spirv {
+            return Err("DXIL is not supported by `chiaro dxc`: add `-spirv`".into());
+        }
+        if self.options.hlsl.profile.is_none() {
+            return Err("the target profile is missing: add `-T`".into());
         }
         let Outcome { output, diagnostics, dependencies, .. } =
             chiaro::compile(&[source], &self.options, &mut includer);

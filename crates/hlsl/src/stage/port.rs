@@ -227,7 +227,9 @@ impl<'a> Checker<'a> {
         let is_integer = self
             .as_arithmetic(self.innermost(ty))
             .is_some_and(|number| !number.base.is_float() || number.base == Base::Double);
-        if is_integer && stage == if side.is_output { Stage::Vertex } else { Stage::Pixel } {
+        // On a vertex shader's result `Flat` means nothing to Vulkan, but DXC writes it.
+        let is_vertex_result = stage == Stage::Vertex && side.is_output && !item.modifiers.contains(Modifiers::OUT) && self.as_array(ty).is_none();
+        if is_integer && (is_vertex_result || stage == Stage::Pixel && !side.is_output) {
             if item.modifiers.intersects(Modifiers::LINEAR | Modifiers::NO_PERSPECTIVE | Modifiers::CENTROID | Modifiers::SAMPLE) {
                 return self.fail_at(Code::Semantic, item.name.span, "an integer cannot be interpolated");
             }

@@ -101,6 +101,9 @@ impl<'a> Checker<'a> {
             self.new_variable(item.name.symbol, item.name.span, lowered, Storage::Global(class), Default::default());
         let global = self.variable(id, item.ty, access);
         if class != StorageClass::HitAttributeKHR {
+            // Like a function's parameter, it is declared even if it is not used.
+            let mention = self.evaluation(global.expression);
+            self.body.statements.push(mention);
             return Ok(Some(global));
         }
         // The shader may change its own copy of the attributes.

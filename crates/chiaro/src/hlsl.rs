@@ -57,7 +57,9 @@ pub struct Options {
     pub decorate_for_reflection: bool,
     /// Asks for `SPV_KHR_maximal_reconvergence`.
     pub maximal_reconvergence: bool,
-    /// Treats all arithmetic as `precise`.
+    /// Whether 32-bit subnormal numbers are kept or flushed to zero. `None` leaves it to the device.
+    pub preserve_subnormals: Option<bool>,
+    /// Treats all arithmetic as `precise`, and keeps signed zeros, infinities and NaNs.
     pub strict_ieee: bool,
     /// The SPIR-V extensions that the module may use, with `KHR` for all of Khronos's. Empty allows all.
     pub extensions: Vec<String>,
@@ -223,6 +225,7 @@ pub(crate) fn front_options(options: &crate::Options, source: &Source) -> front:
         reflects: own.decorate_for_reflection,
         reconverges_maximally: own.maximal_reconvergence,
         is_strict: own.strict_ieee,
+preserves_subnormals: own.preserve_subnormals,
         extensions: own.extensions.clone(),
     }
 }

@@ -74,6 +74,9 @@ bitflags::bitflags! {
         const WRITE_ONLY = 1 << 25;
         const NON_TEMPORAL = 1 << 26;
 
+        /// A local that is only ever its initialiser. Debuggers learn where each of its members came from.
+        const ASSEMBLED = 1 << 40;
+
         const ROW_MAJOR = 1 << 27;
         const COLUMN_MAJOR = 1 << 28;
 

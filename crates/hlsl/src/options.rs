@@ -134,6 +134,7 @@ pub struct Options {
     pub reconverges_maximally: bool,
     /// No floating-point operation may be contracted or reassociated.
     pub is_strict: bool,
+    pub preserves_subnormals: Option<bool>,
     /// The SPIR-V extensions that the output may use. Empty for all.
     pub extensions: Vec<String>,
 }

@@ -214,7 +214,7 @@ impl Lowerer<'_> {
         pointer
     }
 
-    fn bind(&mut self, variable: VariableId, place: Place) {
+    pub fn bind(&mut self, variable: VariableId, place: Place) {
         self.variables[variable] = Some(place);
         self.body.locals.push(variable);
     }

@@ -1,11 +1,12 @@
 //! Statements. These functions recurse, so what needs a large frame stands apart and is never inlined.
 
 use chiaro_base::Span;
-use chiaro_hir::{Arm, Case, ExpressionId, Loop, Scalar, StatementId, StatementKind, Storage, VariableId};
+use chiaro_hir::{Arm, Case, ExpressionId, Flags, Loop, Scalar, StatementId, StatementKind, Storage, VariableId};
 use chiaro_ir::debug::State;
 use chiaro_ir::{Id, Limit, Operand};
 use chiaro_spirv::{Op, SelectionControl};
 
+use crate::access::Place;
 use crate::constant::literal_words;
 use crate::lowerer::{Lowerer, ids};
 
@@ -59,6 +60,10 @@ impl Lowerer<'_> {
         }
         let value = initializer.map(|initializer| self.value(initializer));
         self.span = span;
+        if let Some(value) = value.filter(|_| self.hir[variable].qualifiers.flags.contains(Flags::ASSEMBLED)) {
+            self.bind(variable, Place::Value(value, self.hir[variable].ty));
+            return self.describe_members(variable, value);
+        }
         let mut pointer = if storage == Storage::Local {
             let pointer = self.allocate(variable);
             self.describe_local(variable, None, State::Memory(pointer.base));

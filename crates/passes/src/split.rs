@@ -131,6 +131,10 @@ impl Splitter {
     fn rewrite(&mut self, ir: &mut Editor, function: &mut Function, roots: Range<usize>) {
         let mut variables = Vec::new();
         for root in roots {
+            // The parts that hold handles are opened at once, and so lie among the roots.
+            if self.parts[root].root != root {
+                continue;
+            }
             if let Some(original) = self.parts[root].variable.filter(|_| self.parts[root].is_split()) {
                 self.is_dissolved[original] = true;
                 self.make_variables(ir, root, ir.marks(original).contains(Marks::RELAXED), &mut variables);

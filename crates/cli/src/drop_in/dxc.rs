@@ -19,7 +19,7 @@ const HELP: &str = "Usage: chiaro dxc -spirv -T PROFILE [OPTION]... FILE
 
 Takes DXC's command line. A flag may start with / for -, and @FILE holds more arguments.
 
-  -T PROFILE, -E NAME, -HV VERSION, -enable-16bit-types, -Zpr, -Zpc, -Gis
+  -T PROFILE, -E NAME, -HV VERSION, -enable-16bit-types, -Zpr, -Zpc, -Gis, -denorm MODE
   -D NAME[=VALUE], -I FOLDER, -P, -Fi FILE   macros and includes; preprocess only
   -Fo FILE, -Fc FILE, -Fh FILE, -Vn NAME     the module, its listing, a C header
   -M, -MD, -MF FILE                          dependencies for Make and Ninja
@@ -49,7 +49,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "Zsb",
     "all-resources-bound",
     "all_resources_bound",
-    "pack-optimized",
+    
     "pack-prefix-stable",
     "ffinite-math-only",
     "fno-finite-math-only",
@@ -62,7 +62,7 @@ const WITHOUT_EFFECT: &[&str] = &[
 ];
 
 /// Those of the same kind that take a value.
-const VALUES_WITHOUT_EFFECT: &[&str] = &["validator-version", "denorm", "fspv-max-id"];
+const VALUES_WITHOUT_EFFECT: &[&str] = &["validator-version", "fspv-max-id"];
 
 /// DXC's names for warnings, and the codes of chiaro's that they silence.
 const WARNINGS: [(&str, &str); 5] = [
@@ -151,6 +151,14 @@ impl Invocation {
             "O1" | "O2" | "O3" => *optimization = Optimization::Speed,
             "Zpr" | "Zpc" => hlsl.row_major = name == "Zpr",
             "Gis" => hlsl.strict_ieee = true,
+            "denorm" => {
+                hlsl.preserve_subnormals = match arguments.value(flag)?.as_str() {
+                    "any" => None,
+                    "preserve" => Some(true),
+                    "ftz" => Some(false),
+                    other => return Err(format!("`{flag}` takes any, preserve or ftz, not `{other}`")),
+                }
+            }
             "enable-16bit-types" => hlsl.enable_16_bit_types = true,
             "fspv-reflect" => hlsl.decorate_for_reflection = true,
             "fspv-flatten-resource-arrays" => hlsl.flatten_resource_arrays = true,

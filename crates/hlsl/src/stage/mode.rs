@@ -121,6 +121,9 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
+        let subnormals = |preserves| if preserves { Execution::DenormPreserve } else { Execution::DenormFlushToZero };
+        modes.extend(self.options.preserves_subnormals.map(|preserves| mode(subnormals(preserves), &[32])));
+        modes.extend(self.options.is_strict.then(|| mode(Execution::SignedZeroInfNanPreserve, &[32])));
         modes.extend(self.options.reconverges_maximally.then(|| mode(Execution::MaximallyReconvergesKHR, &[])));
         Ok(modes)
     }

@@ -12,7 +12,7 @@ use crate::function::{FunctionId, Parameter};
 use crate::object::{Kind, Object};
 use crate::place::{Access, Indirect, Value};
 use crate::scope::Entity;
-use crate::syntax::{self, Modifiers};
+use crate::syntax::{self, Modifiers, Name};
 use crate::types::{Base, Type};
 use crate::{Checked, Code, Stage};
 
@@ -39,8 +39,16 @@ enum Origin {
 /// The call of an entry point or a patch constant function, with its ports.
 struct Plan {
     function: FunctionId,
-    parameters: Vec<(Type, Origin, Option<PortId>)>,
+    parameters: Vec<Planned>,
     result: Option<PortId>,
+}
+
+#[derive(Clone, Copy)]
+struct Planned {
+    name: Name,
+    ty: Type,
+    origin: Origin,
+    output: Option<PortId>,
 }
 
 fn item<'a>(written: &'a syntax::Parameter, parameter: &Parameter) -> Item<'a> {
@@ -199,7 +207,7 @@ impl<'a> Checker<'a> {
         let mut parameters = Vec::new();
         for (written, parameter) in pairs() {
             let origin = self.origin(stage, item(written, parameter), parameter.passing, control_points, modes)?;
-            parameters.push((parameter.ty, origin, None));
+            parameters.push(Planned { name: written.declarator.name(), ty: parameter.ty, origin, output: None });
         }
         let mut result = None;
         if signature.result != Type::Void {
@@ -219,7 +227,7 @@ impl<'a> Checker<'a> {
         for ((written, parameter), planned) in
             pairs().zip(&mut parameters).filter(|((_, parameter), _)| parameter.passing.copies_out())
         {
-            planned.2 = Some(self.port(stage, item(written, parameter), result_side, None)?);
+            planned.output = Some(self.port(stage, item(written, parameter), result_side, None)?);
         }
         self.join_distances();
         Ok(Plan { function, parameters, result })
@@ -290,25 +298,22 @@ impl<'a> Checker<'a> {
 
     /// The statements that carry out `plan`. Its outputs go to `vertex`, if they are arrays.
     fn carry_out(&mut self, plan: &Plan, vertex: Option<Value>) -> Checked<hir::StatementId> {
-        let (mut setup, mut arguments) = (Setup::new(), Values::new());
-        for &(ty, origin, output) in &plan.parameters {
+        let (mut statements, mut arguments, mut passed, mut setup) = (Vec::new(), Values::new(), Vec::new(), Setup::new());
+        for &Planned { name, ty, origin, output } in &plan.parameters {
             let value = match origin {
-                Origin::Nothing => self.temporary(ty),
-                Origin::Port(port) => self.read_port(port, None, ty)?,
-                Origin::Vertices(port) => self.read_vertices(port, ty)?,
-                Origin::Stream(stream) => Value { ty, ..self.uint(stream) },
+                Origin::Nothing => None,
+                Origin::Port(port) => Some(self.read_port(port, None, ty)?),
+                Origin::Vertices(port) => Some(self.read_vertices(port, ty)?),
+                Origin::Stream(stream) => Some(Value { ty, ..self.uint(stream) }),
             };
-            arguments.push(if output.is_some() && !matches!(origin, Origin::Nothing) {
-                self.copy(value, &mut setup)
-            } else {
-                value
-            });
+            let (lowered, mut qualifiers) = (self.lowered(ty), hir::Qualifiers::default());
+            qualifiers.flags.set(Flags::ASSEMBLED, output.is_none());
+            let variable = self.new_variable(name.symbol, name.span, lowered, Storage::Local, qualifiers);
+            statements.push(self.new_statement(StatementKind::Declare { variable, initializer: value.map(|value| value.expression) }, self.span));
+            let (argument, passing) = (self.variable(variable, ty, Access::Writable), if output.is_some() { Passing::InOut } else { Passing::In });
+            passed.push(hir::Argument { value: argument.expression, passing, ty: lowered });
+            arguments.push(argument);
         }
-        let pass = |(argument, planned): (&Value, &(Type, Origin, Option<PortId>))| {
-            let passing = if planned.2.is_some() { Passing::InOut } else { Passing::In };
-            hir::Argument { value: argument.expression, passing, ty: self.module[argument.expression].ty }
-        };
-        let passed: Vec<_> = arguments.iter().zip(&plan.parameters).map(pass).collect();
         let instance = self.main_instance(plan.function);
         let result = self.call_instance(instance, &passed, self.signature_of(plan.function).result);
         match plan.result {
@@ -318,10 +323,10 @@ impl<'a> Checker<'a> {
             }
             None => setup.push(result.expression),
         }
-        for (&(_, _, output), argument) in plan.parameters.iter().zip(arguments) {
+        for (&Planned { output, .. }, argument) in plan.parameters.iter().zip(arguments) {
             output.map(|port| self.write_port(port, vertex, argument, &mut setup)).transpose()?;
         }
-        let statements: Vec<_> = setup.into_iter().map(|effect| self.evaluation(effect)).collect();
+        statements.extend(setup.into_iter().map(|effect| self.evaluation(effect)));
         Ok(self.new_block(statements, self.span))
     }
 

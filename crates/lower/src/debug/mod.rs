@@ -10,7 +10,7 @@ use chiaro_hir::{
 };
 use chiaro_ir::debug::{self, Declaration, Format, Home, LocationId, Record, RecordId, Scope, ScopeId, State};
 use chiaro_ir::{Id, Requirements};
-use chiaro_spirv::Capability;
+use chiaro_spirv::{Capability, Op};
 use rustc_hash::FxHashMap;
 
 use crate::lowerer::Lowerer;
@@ -85,6 +85,19 @@ impl Lowerer<'_> {
         let marker = self.ir.add_record(Record { variable, path: List::EMPTY, inlined_at: None, state }, location);
         self.body.instructions.push(marker);
         Some(record)
+    }
+
+    /// Declares a local whose value is `value`. If that is a struct that has just been put together, each member
+    /// gets a record of its own.
+    pub fn describe_members(&mut self, id: VariableId, value: Id) {
+        let is_assembled = self.ir[value].op == Op::CompositeConstruct && self.hir.types.as_struct(self.hir[id].ty).is_some();
+        let state = if is_assembled { State::Unavailable } else { State::Value(value) };
+        let Some(whole) = self.describe_local(id, None, state).filter(|_| is_assembled) else { return };
+        for (index, member) in (0..).zip(self.ir.uses(value).collect::<Vec<_>>()) {
+            let (path, location) = (self.ir.debug.paths.push([index]), self.location());
+            let marker = self.ir.add_record(Record { path, state: State::Value(member), ..self.ir.debug.records[whole] }, location);
+            self.body.instructions.push(marker);
+        }
     }
 
     pub fn describe_local_constant(&mut self, id: VariableId) {

@@ -225,7 +225,7 @@ pub(crate) fn front_options(options: &crate::Options, source: &Source) -> front:
         reflects: own.decorate_for_reflection,
         reconverges_maximally: own.maximal_reconvergence,
         is_strict: own.strict_ieee,
-preserves_subnormals: own.preserve_subnormals,
+        preserves_subnormals: own.preserve_subnormals,
         extensions: own.extensions.clone(),
     }
 }

@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
             self.packing(false)
         };
         let text = self.text(name.symbol).to_owned();
- let definition = self.block_definition(&text, name.span, packing, Vec::new());
+        let definition = self.block_definition(&text, name.span, packing, Vec::new());
         let definition = self.module.types.structs.push(definition);
         let ty = self.module.types.intern(hir::Type::Struct(definition));
         Block {

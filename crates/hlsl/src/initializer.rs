@@ -39,11 +39,7 @@ impl Checker<'_> {
             let value = self.expression(node)?;
             let fits =
                 open.is_some_and(|open| self.as_array(value.ty).is_some_and(|given| given.element == open.element));
-            let ty = if fits || self.is_same_resource(value.ty, ty) {
-                value.ty
-            } else {
-                ty
-            };
+            let ty = if fits || self.is_same_resource(value.ty, ty) { value.ty } else { ty };
             return self.convert(value, ty);
         }
         let (mut values, mut pending, effects) = (Vec::new(), vec![node], self.effects);

@@ -11,7 +11,7 @@ impl Checker<'_> {
     pub fn number(&mut self, spelling: Symbol) -> Checked<Value> {
         let text = self.text(spelling);
         let is_decimal = !text.starts_with('0');
- let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+        let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
         let is_float = !is_hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']);
         let parsed = if is_float { float(text, self.options.has_16_bit_types) } else { integer(text) };
         let Some((base, bits)) = parsed else {

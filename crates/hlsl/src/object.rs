@@ -237,7 +237,9 @@ impl Checker<'_> {
                 Kind::Texture(_) if self.texel_number(element).is_none() => {
                     Some("needs at most four numbers of one type")
                 }
-                Kind::Texture(Texture { dim: Dim::SubpassData, .. }) if element.as_number().is_none() => Some("needs a scalar or a vector"),
+                Kind::Texture(Texture { dim: Dim::SubpassData, .. }) if element.as_number().is_none() => {
+                    Some("needs a scalar or a vector")
+                }
                 Kind::Constants { .. } if !matches!(element, Type::Record(_)) => Some("needs a struct"),
                 _ => None,
             };
@@ -255,7 +257,10 @@ impl Checker<'_> {
     pub fn texel_number(&self, element: Type) -> Option<(Base, u8)> {
         let (base, count) = match element {
             Type::Record(id) => {
-                let fields = self.records[id].fields.iter().map(|field| field.ty.as_number().and_then(|_| self.texel_number(field.ty)));
+                let fields = self.records[id]
+                    .fields
+                    .iter()
+                    .map(|field| field.ty.as_number().and_then(|_| self.texel_number(field.ty)));
                 fields.reduce(|all, one| {
                     all.zip(one)
                         .filter(|(all, one)| all.0 == one.0 && all.1 <= 4)

@@ -210,7 +210,11 @@ impl Checker<'_> {
         let (target, right) = (self.pin(target, &mut setup)?, self.snapshot(right, &mut setup));
         let left = self.cast(target, left.ty)?;
         let result = self.arithmetic(operation(operator), left, right, ty);
-        let result = if matches!(target.ty, Type::Enumeration(_)) { self.cast(result, target.ty)? } else { self.convert(result, target.ty)? };
+        let result = if matches!(target.ty, Type::Enumeration(_)) {
+            self.cast(result, target.ty)?
+        } else {
+            self.convert(result, target.ty)?
+        };
         let result = self.copy(result, &mut setup);
         self.store(target, result, &mut setup)?;
         Ok(self.after(&setup, result))

@@ -56,7 +56,9 @@ fn implied_formats(base: Base) -> [ImageFormat; 3] {
         Base::Float => [Format::R32f, Format::Rg32f, Format::Rgba32f],
         Base::Int => [Format::R32i, Format::Rg32i, Format::Rgba32i],
         Base::Uint | Base::Bool => [Format::R32ui, Format::Rg32ui, Format::Rgba32ui],
-        Base::Half | Base::Float16 | Base::Min16Float | Base::Min10Float => [Format::R16f, Format::Rg16f, Format::Rgba16f],
+        Base::Half | Base::Float16 | Base::Min16Float | Base::Min10Float => {
+            [Format::R16f, Format::Rg16f, Format::Rgba16f]
+        }
         Base::Int16 | Base::Min16Int | Base::Min12Int => [Format::R16i, Format::Rg16i, Format::Rgba16i],
         Base::Uint16 | Base::Min16Uint => [Format::R16ui, Format::Rg16ui, Format::Rgba16ui],
         Base::Int64 => [Format::R64i, Format::Unknown, Format::Unknown],
@@ -430,7 +432,7 @@ impl<'a> Checker<'a> {
         let mut binding =
             self.new_binding(declared.name, declared.attributes, declared.declarator.annotations.register)?;
         let name = self.text(declared.name.symbol).to_owned();
- let value = self.bind_parts(&name, ty, declared, &mut binding, false)?;
+        let value = self.bind_parts(&name, ty, declared, &mut binding, false)?;
         self.resources.bindings.push(binding);
         Ok(value)
     }

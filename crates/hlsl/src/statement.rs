@@ -158,7 +158,9 @@ impl<'a> Checker<'a> {
             let condition = self.check_attributes(&arm.attributes).and_then(|()| self.test(&arm.condition));
             let (restrictions, mut body) = (self.restrictions().len(), self.branch(&arm.body));
             // What a constant rules out may use what the stage lacks.
-            if condition.is_ok_and(|condition| self.module.integer_of(condition) == Some(0)) && self.restrictions().drain(restrictions..).count() > 0 {
+            if condition.is_ok_and(|condition| self.module.integer_of(condition) == Some(0))
+                && self.restrictions().drain(restrictions..).count() > 0
+            {
                 body = self.new_block([], arm.body.span);
             }
             checked.extend(condition.map(|condition| hir::Arm {

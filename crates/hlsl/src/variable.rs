@@ -164,7 +164,11 @@ impl<'a> Checker<'a> {
         if let Some(query) = first.filter(|_| self.as_object(ty).is_some_and(|object| object.kind == Kind::RayQuery)) {
             // A copy of a ray query is the same query.
             let is_variable = matches!(self.module[query.expression].kind, ExpressionKind::Variable(_));
-            return if is_variable { self.declare(declared.name, Entity::Value(query)) } else { self.unsupported("this copy of a ray query") };
+            return if is_variable {
+                self.declare(declared.name, Entity::Value(query))
+            } else {
+                self.unsupported("this copy of a ray query")
+            };
         }
         let made = early.or_else(|| self.named_constant(declared, name, first));
         let (variable, value) = made.unwrap_or_else(|| self.storage(declared, name, ty, Storage::Local));

@@ -72,7 +72,9 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
                 {
                     message
                 }
-                _ if has_variable_offset(ir, id) => "the offset of a sample must be constant, at least once loops are unrolled",
+                _ if has_variable_offset(ir, id) => {
+                    "the offset of a sample must be constant, at least once loops are unrolled"
+                }
                 Op::Variable if is_misplaced(ir, facts, id) => "a variable holds a resource",
                 _ => continue,
             };
@@ -91,14 +93,26 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
 /// Whether `id` samples with a `ConstOffset` that is not yet a constant.
 fn has_variable_offset(ir: &Editor, id: Id) -> bool {
     let samples = |first: Op, last: Op| (first..=last).contains(&ir[id].op);
-    if !samples(Op::ImageSampleImplicitLod, Op::ImageSampleDrefExplicitLod) && !samples(Op::ImageSparseSampleImplicitLod, Op::ImageSparseSampleDrefExplicitLod) {
+    if !samples(Op::ImageSampleImplicitLod, Op::ImageSampleDrefExplicitLod)
+        && !samples(Op::ImageSparseSampleImplicitLod, Op::ImageSparseSampleDrefExplicitLod)
+    {
         return false;
     }
     let mut operands = ir.operands(id).iter();
     let mask = operands.find_map(|operand| operand.as_literal()).unwrap_or(0);
     // A bias and a level take one operand each, and gradients two.
     let offset = operands.nth(((mask & 7).count_ones() + (mask >> 2 & 1)) as usize).and_then(|operand| operand.as_id());
-    let is_constant = |id: Id| matches!(ir[id].op, Op::Constant | Op::ConstantComposite | Op::ConstantNull | Op::SpecConstant | Op::SpecConstantComposite | Op::SpecConstantOp);
+    let is_constant = |id: Id| {
+        matches!(
+            ir[id].op,
+            Op::Constant
+                | Op::ConstantComposite
+                | Op::ConstantNull
+                | Op::SpecConstant
+                | Op::SpecConstantComposite
+                | Op::SpecConstantOp
+        )
+    };
     mask & chiaro_spirv::ImageOperands::ConstOffset.0 != 0 && offset.is_some_and(|offset| !is_constant(offset))
 }
 

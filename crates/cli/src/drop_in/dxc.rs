@@ -49,7 +49,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "Zsb",
     "all-resources-bound",
     "all_resources_bound",
-    
     "pack-prefix-stable",
     "ffinite-math-only",
     "fno-finite-math-only",
@@ -135,8 +134,8 @@ impl Invocation {
             }
         }
         if this.preserves_interface {
- this.options.optimization = Optimization::None;
-}
+            this.options.optimization = Optimization::None;
+        }
         if this.strips_debug {
             this.options.debug_info = DebugInfo::None;
         }

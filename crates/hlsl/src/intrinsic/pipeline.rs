@@ -161,10 +161,13 @@ impl Checker<'_> {
             let (lowered, mut qualifiers) = (self.lowered(ty), Default::default());
             if matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) {
                 let location = self.stages.shared_data.keys().filter(|key| key.0 == class).count();
-                self.decorate(&mut qualifiers, chiaro_spirv::Decoration::Location, &[chiaro_hir::Operand::Literal(location as u32)]);
+                self.decorate(
+                    &mut qualifiers,
+                    chiaro_spirv::Decoration::Location,
+                    &[chiaro_hir::Operand::Literal(location as u32)],
+                );
             }
-            let id =
-                self.new_variable(name, chiaro_base::Span::NONE, lowered, Storage::Global(class), qualifiers);
+            let id = self.new_variable(name, chiaro_base::Span::NONE, lowered, Storage::Global(class), qualifiers);
             *self.stages.shared_data.entry((class, ty)).or_insert(id)
         });
         self.variable(id, ty, Access::Writable)

@@ -30,7 +30,7 @@ fn modifier(word: &str) -> Option<(Modifiers, bool)> {
         "centroid" => (Modifiers::CENTROID, false),
         "inline" | "extern" | "volatile" | "snorm" | "unorm" | "typename" => (Modifiers::empty(), false),
         "linear" => (Modifiers::LINEAR, true),
- "shared" | "center" => (Modifiers::empty(), true),
+        "shared" | "center" => (Modifiers::empty(), true),
         "unsigned" => (Modifiers::UNSIGNED, true),
         "precise" => (Modifiers::PRECISE, true),
         "globallycoherent" | "reordercoherent" => (Modifiers::COHERENT, true),

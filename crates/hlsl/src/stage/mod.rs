@@ -157,10 +157,15 @@ impl Checker<'_> {
         modes.extend(interface.modes.into_iter().map(|execution| mode::mode(execution, &[])));
         for restriction in self.reached_restrictions(function)? {
             let size = workgroup_size.map(|size| size.map(|extent| self.module.default_integer(extent).unwrap_or(1)));
-            modes.extend(self.meet(restriction, stage, size).unwrap_or_default().map(|execution| mode::mode(execution, &[])));
+            modes.extend(
+                self.meet(restriction, stage, size).unwrap_or_default().map(|execution| mode::mode(execution, &[])),
+            );
             // NVIDIA's extension has the same modes as Khronos's.
             const OLDER: &str = "SPV_NV_compute_shader_derivatives";
-            if matches!(restriction.need, Need::Derivatives) && size.is_some() && self.options.extensions.iter().any(|name| name == OLDER) {
+            if matches!(restriction.need, Need::Derivatives)
+                && size.is_some()
+                && self.options.extensions.iter().any(|name| name == OLDER)
+            {
                 let extension = hir::Requirement::Extension(self.symbol(OLDER));
                 self.module.requirements.push(extension);
             }
@@ -177,7 +182,10 @@ impl Checker<'_> {
             _ => return Ok(()),
         };
         if self.options.target.version < Version::V1_4 || !self.options.allows(extension) {
-            let message = format!("{} shaders need {extension} and SPIR-V 1.4; chiaro does not support NVIDIA's older extension", stage.name());
+            let message = format!(
+                "{} shaders need {extension} and SPIR-V 1.4; chiaro does not support NVIDIA's older extension",
+                stage.name()
+            );
             return self.fail(Code::Version, message);
         }
         Ok(())

@@ -99,7 +99,10 @@ impl<'a> Checker<'a> {
                     modes.extend(
                         self.attribute_choice(attributes, "partitioning", &SPACINGS)?.map(|spacing| mode(spacing, &[])),
                     );
-                    modes.extend(self.required_choice(attributes, stage, "outputtopology", &WINDINGS)?.map(|winding| mode(winding, &[])));
+                    modes.extend(
+                        self.required_choice(attributes, stage, "outputtopology", &WINDINGS)?
+                            .map(|winding| mode(winding, &[])),
+                    );
                     modes.push(mode(
                         Execution::OutputVertices,
                         &[self.required_number(attributes, stage, "outputcontrolpoints")?],

@@ -228,15 +228,25 @@ impl<'a> Checker<'a> {
             .as_arithmetic(self.innermost(ty))
             .is_some_and(|number| !number.base.is_float() || number.base == Base::Double);
         // On a vertex shader's result `Flat` means nothing to Vulkan, but DXC writes it.
-        let is_vertex_result = stage == Stage::Vertex && side.is_output && !item.modifiers.contains(Modifiers::OUT) && self.as_array(ty).is_none();
+        let is_vertex_result = stage == Stage::Vertex
+            && side.is_output
+            && !item.modifiers.contains(Modifiers::OUT)
+            && self.as_array(ty).is_none();
         if is_integer && (is_vertex_result || stage == Stage::Pixel && !side.is_output) {
-            if item.modifiers.intersects(Modifiers::LINEAR | Modifiers::NO_PERSPECTIVE | Modifiers::CENTROID | Modifiers::SAMPLE) {
+            if item
+                .modifiers
+                .intersects(Modifiers::LINEAR | Modifiers::NO_PERSPECTIVE | Modifiers::CENTROID | Modifiers::SAMPLE)
+            {
                 return self.fail_at(Code::Semantic, item.name.span, "an integer cannot be interpolated");
             }
             qualifiers.flags |= Flags::FLAT;
         }
         if index.is_some_and(|index| index > 1 || index == 1 && location.is_some_and(|location| location > 0)) {
-            return self.fail_at(Code::Attribute, item.name.span, "dual-source blending has only index 0 and 1, at location 0");
+            return self.fail_at(
+                Code::Attribute,
+                item.name.span,
+                "dual-source blending has only index 0 and 1, at location 0",
+            );
         }
         index.into_iter().for_each(|index| qualifiers.set(Slot::Index, index));
         if self.options.reflects {

@@ -244,11 +244,14 @@ impl<'a> Checker<'a> {
         self.span = item.name.span;
         let (object, array) = (self.as_object(item.ty), self.as_array(item.ty));
         if item.modifiers.contains(Modifiers::UNIFORM) {
-            self.warn(Code::Ignored, self.span, "`uniform` is ignored on a parameter, which is an input like the others".into());
+            self.warn(
+                Code::Ignored,
+                self.span,
+                "`uniform` is ignored on a parameter, which is an input like the others".into(),
+            );
         }
         let primitive = PRIMITIVES.iter().find(|row| item.modifiers.contains(row.0));
         let vertices = match (stage, object.map(|object| object.kind), primitive) {
-            
             (Stage::Geometry, Some(Kind::Stream(topology)), _) => {
                 let (element, stream) =
                     (object.map_or(item.ty, |object| object.element), self.stages.streams.len() as u32);
@@ -298,7 +301,8 @@ impl<'a> Checker<'a> {
 
     /// The statements that carry out `plan`. Its outputs go to `vertex`, if they are arrays.
     fn carry_out(&mut self, plan: &Plan, vertex: Option<Value>) -> Checked<hir::StatementId> {
-        let (mut statements, mut arguments, mut passed, mut setup) = (Vec::new(), Values::new(), Vec::new(), Setup::new());
+        let (mut statements, mut arguments, mut passed, mut setup) =
+            (Vec::new(), Values::new(), Vec::new(), Setup::new());
         for &Planned { name, ty, origin, output } in &plan.parameters {
             let value = match origin {
                 Origin::Nothing => None,
@@ -309,8 +313,14 @@ impl<'a> Checker<'a> {
             let (lowered, mut qualifiers) = (self.lowered(ty), hir::Qualifiers::default());
             qualifiers.flags.set(Flags::ASSEMBLED, output.is_none());
             let variable = self.new_variable(name.symbol, name.span, lowered, Storage::Local, qualifiers);
-            statements.push(self.new_statement(StatementKind::Declare { variable, initializer: value.map(|value| value.expression) }, self.span));
-            let (argument, passing) = (self.variable(variable, ty, Access::Writable), if output.is_some() { Passing::InOut } else { Passing::In });
+            statements.push(self.new_statement(
+                StatementKind::Declare { variable, initializer: value.map(|value| value.expression) },
+                self.span,
+            ));
+            let (argument, passing) = (
+                self.variable(variable, ty, Access::Writable),
+                if output.is_some() { Passing::InOut } else { Passing::In },
+            );
             passed.push(hir::Argument { value: argument.expression, passing, ty: lowered });
             arguments.push(argument);
         }
@@ -377,8 +387,14 @@ impl<'a> Checker<'a> {
         };
         let points = Type::Array(self.array_of(self.signature_of(plan.function).result, count));
         let patch_of = |function| {
-            let is_patch = |ty: &Type| self.as_object(*ty).is_some_and(|object| object.kind == Kind::Patch { is_output: false });
-            self.signature_of(function).parameters.iter().map(|parameter| parameter.ty).find(is_patch).and_then(|ty| self.as_array(ty)?.length)
+            let is_patch =
+                |ty: &Type| self.as_object(*ty).is_some_and(|object| object.kind == Kind::Patch { is_output: false });
+            self.signature_of(function)
+                .parameters
+                .iter()
+                .map(|parameter| parameter.ty)
+                .find(is_patch)
+                .and_then(|ty| self.as_array(ty)?.length)
         };
         if patch_of(constants).zip(patch_of(plan.function)).is_some_and(|(first, second)| first != second) {
             let span = self.functions[constants].syntax.declarator.name().span;

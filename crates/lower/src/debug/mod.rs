@@ -90,12 +90,15 @@ impl Lowerer<'_> {
     /// Declares a local whose value is `value`. If that is a struct that has just been put together, each member
     /// gets a record of its own.
     pub fn describe_members(&mut self, id: VariableId, value: Id) {
-        let is_assembled = self.ir[value].op == Op::CompositeConstruct && self.hir.types.as_struct(self.hir[id].ty).is_some();
+        let is_assembled =
+            self.ir[value].op == Op::CompositeConstruct && self.hir.types.as_struct(self.hir[id].ty).is_some();
         let state = if is_assembled { State::Unavailable } else { State::Value(value) };
         let Some(whole) = self.describe_local(id, None, state).filter(|_| is_assembled) else { return };
         for (index, member) in (0..).zip(self.ir.uses(value).collect::<Vec<_>>()) {
             let (path, location) = (self.ir.debug.paths.push([index]), self.location());
-            let marker = self.ir.add_record(Record { path, state: State::Value(member), ..self.ir.debug.records[whole] }, location);
+            let marker = self
+                .ir
+                .add_record(Record { path, state: State::Value(member), ..self.ir.debug.records[whole] }, location);
             self.body.instructions.push(marker);
         }
     }

@@ -225,7 +225,8 @@ fn bad_files_are_named_and_damage_nothing() {
     for (program, status) in [("compile", 1), ("glslc", 1), ("glslang -V", 2)] {
         folder.fails(&format!("{program} bad.vert -o old.spv"), status, "absent");
         folder.fails(&format!("{program} absent.vert -o old.spv"), 1, "cannot read `absent.vert`");
-        folder.fails(&format!("{program} a.hlsl -o old.spv"), 1, "the stage is not known");
+        let reason = if program == "compile" { "the stage is not known" } else { "HLSL is not supported" };
+        folder.fails(&format!("{program} a.hlsl -o old.spv"), 1, reason);
         folder.fails(&format!("{program} good.vert -o absent/a.spv"), 1, "cannot write `absent/a.spv`");
         folder.fails(&format!("{program} good.vert -o ."), 1, "cannot write `.`");
     }

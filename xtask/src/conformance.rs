@@ -19,7 +19,7 @@ struct Verdict {
 
 /// Runs the lines that hold `filter`. With `record`, their counts are rewritten rather than enforced.
 pub fn run(filter: &str, record: bool) -> Result {
-    let chiaro = build()?;
+    let chiaro = binary()?;
     let (mut recorded, mut passed, mut failed) = (String::new(), 0, 0);
     for line in std::fs::read_to_string(workspace().join(RECORD))?.lines() {
         let row = line.trim_start().split_once(' ').filter(|_| !line.starts_with('#'));
@@ -50,8 +50,11 @@ pub fn run(filter: &str, record: bool) -> Result {
     }
 }
 
-/// Builds the release binary, and returns its path.
-fn build() -> Result<std::path::PathBuf> {
+/// The program to judge: the one that `CHIARO` names, or else a fresh release build.
+pub fn binary() -> Result<std::path::PathBuf> {
+    if let Some(path) = std::env::var_os("CHIARO") {
+        return Ok(std::path::absolute(path)?);
+    }
     let arguments = ["build", "--release", "--package", "chiaro-cli", "--message-format=json-render-diagnostics"];
     let output =
         Command::new(env!("CARGO")).args(arguments).current_dir(workspace()).stderr(Stdio::inherit()).output()?;

@@ -100,7 +100,7 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
         plan.breakable[block].and_then(|header| checks[flow[header].merge?]).map_or(exit, |(check, _)| check)
     };
 
-    let mut blocks = vec![entry_block(ir, function, [result, flag], exit, nowhere)];
+    let mut blocks = vec![entry_block(ir, function, [result, flag], exit)];
     for (index, mut block) in function.blocks.drain(..).enumerate() {
         if let (Some((label, header)), Some(flag)) = (checks[index], flag) {
             let is_returning = build::load(ir, boolean, flag, nowhere);
@@ -139,17 +139,14 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
     function.blocks = blocks;
 }
 
-/// A new first block, which takes over the variables and heads the switch.
-fn entry_block(
-    ir: &mut Editor,
-    function: &mut Function,
-    [result, flag]: [Option<Id>; 2],
-    exit: Id,
-    location: LocationId,
-) -> Block {
+/// A new first block, which takes over all of the old one but its branch, and heads the switch at that branch's line.
+fn entry_block(ir: &mut Editor, function: &mut Function, [result, flag]: [Option<Id>; 2], exit: Id) -> Block {
     let first = &mut function.blocks[0];
     let count = first.variables(ir).len();
     let mut instructions: Vec<_> = first.instructions.drain(..count).chain(result).chain(flag).collect();
+    let body = first.instructions.len() - 1 - usize::from(first.merge_instruction(ir).is_some());
+    instructions.extend(first.instructions.drain(..body));
+    let location = ir[first.terminator()].location;
     if let Some(result) = result {
         // Without this, the result of one call would seem to live on until the next.
         let ty = type_of(ir, function.id);

@@ -81,6 +81,12 @@ impl Case {
         let (module, environment) = (path.with_extension("spv"), ["--target-env", self.environment.1]);
         let level = ["-gVS", "-Os"][usize::from(self.seed >> 4 & 3 == 0)];
         succeed(Command::new("glslang").args(["-V", level]).args(environment).arg(path).arg("-o").arg(&module))?;
+        // glslang writes specialisation operations that SPIR-V lacks.
+        if succeed(Command::new("spirv-val").args(environment).arg(&module))
+            .is_err_and(|error| error.to_string().contains("OpSpecConstantOp"))
+        {
+            return Ok(0);
+        }
         let before = spirv::words_from_bytes(&std::fs::read(&module)?)?;
         let after = output(spirv::optimize(&before, self.optimization))?;
         std::fs::write(&module, after.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;

@@ -84,6 +84,8 @@ const fn texture(dim: Dim, traits: u8) -> Kind {
     })
 }
 
+const ORDERED: &str = "RasterizerOrdered";
+
 const ARRAY: u8 = 1;
 const SAMPLES: u8 = 2;
 const WRITABLE: u8 = 4;
@@ -144,6 +146,12 @@ impl Kind {
         KINDS.iter().find(|row| row.0 == name).map(|row| row.1)
     }
 
+    /// The writable kind that a rasterizer-ordered view is otherwise the same as.
+    pub fn ordered(name: &str) -> Option<Self> {
+        let kind = Self::named(&format!("RW{}", name.strip_prefix(ORDERED)?))?;
+        (!matches!(kind, Self::Texture(Texture { is_multisampled: true, .. }))).then_some(kind)
+    }
+
     pub fn takes_arguments(self) -> bool {
         !matches!(self, Self::Sampler { .. } | Self::Bytes(_) | Self::AccelerationStructure)
     }
@@ -176,17 +184,20 @@ pub struct Object {
     pub count: u32,
     /// Of an element that is a matrix.
     pub is_row_major: bool,
+    /// A rasterizer-ordered view.
+    pub is_ordered: bool,
     /// What `[[vk::image_format]]` gave the global that this stands for. The source cannot spell it in a type.
     pub format: Option<ImageFormat>,
 }
 
 impl Object {
     pub fn new(kind: Kind, element: Type) -> Self {
-        Self { kind, element, count: 0, is_row_major: false, format: None }
+        Self { kind, element, count: 0, is_row_major: false, is_ordered: false, format: None }
     }
 
-    pub fn name(&self) -> &'static str {
-        KINDS.iter().find(|row| row.1 == self.kind).map_or("descriptor", |row| row.0)
+    pub fn name(&self) -> String {
+        let name = KINDS.iter().find(|row| row.1 == self.kind).map_or("descriptor", |row| row.0);
+        if self.is_ordered { name.replacen("RW", ORDERED, 1) } else { name.into() }
     }
 
     pub fn is_resource(&self) -> bool {
@@ -207,7 +218,7 @@ impl Checker<'_> {
     }
 
     /// The type that a built-in template makes of `arguments`.
-    pub fn instantiate_object(&mut self, kind: Kind, arguments: &[Argument]) -> Checked<Type> {
+    pub fn instantiate_object(&mut self, kind: Kind, is_ordered: bool, arguments: &[Argument]) -> Checked<Type> {
         let (element, count) = match (kind, arguments) {
             (_, []) if !kind.takes_arguments() => (Type::Void, 0),
             (Kind::Texture(_), []) => (Type::vector(Base::Float, 4), 0),
@@ -224,12 +235,12 @@ impl Checker<'_> {
                 &[Argument::Type(element, _)],
             ) => (element, 0),
             _ => {
-                let name = Object::new(kind, Type::Void).name();
+                let name = Object { is_ordered, ..Object::new(kind, Type::Void) }.name();
                 return self.fail(Code::Template, format!("`{name}` cannot take these template arguments"));
             }
         };
         let is_row_major = matches!(arguments, [Argument::Type(_, true), ..]);
-        let object = Object { count: count as u32, is_row_major, ..Object::new(kind, element) };
+        let object = Object { count: count as u32, is_row_major, is_ordered, ..Object::new(kind, element) };
         if !matches!(kind, Kind::RayQuery) && kind.takes_arguments() {
             self.complete(element, self.span)?;
             let complaint = match kind {

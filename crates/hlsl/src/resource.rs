@@ -16,6 +16,7 @@ use crate::checker::Checker;
 use crate::constant_buffer::Block;
 use crate::object::{Kind, Object, Texture, Usage};
 use crate::place::{Access, Value};
+use crate::stage::Need;
 use crate::syntax::{Modifiers, Name};
 use crate::types::{Base, Holds, Type};
 use crate::variable::Declared;
@@ -257,6 +258,9 @@ impl<'a> Checker<'a> {
 
     /// Where a resource lies, or its counter.
     pub fn resource_place(&mut self, resource: Value, of_counter: bool) -> ExpressionId {
+        if self.as_object(resource.ty).is_some_and(|object| object.is_ordered) {
+            self.restrict("a rasterizer-ordered view", Need::Order);
+        }
         let pointer = match self.module[resource.expression].kind {
             _ if !self.has_counter(resource.ty) => resource.expression,
             Node::Construct { arguments, .. } => self.module.expression_lists[arguments][usize::from(of_counter)],
@@ -492,7 +496,8 @@ impl<'a> Checker<'a> {
         binding: &mut Binding,
     ) -> Checked<Value> {
         let mut qualifiers = Qualifiers::default();
-        if declared.modifiers.contains(Modifiers::COHERENT) {
+        // The interlock orders accesses, but makes only coherent ones visible.
+        if declared.modifiers.contains(Modifiers::COHERENT) || object.is_ordered {
             self.decorate(&mut qualifiers, Decoration::Coherent, &[]);
         }
         if self.options.reflects {

@@ -22,7 +22,6 @@ const ALIASES: [(&str, Base); 7] = [
 
 /// How the names of the built-in types start that chiaro does not have.
 const UNSUPPORTED: &[&str] = &[
-    "RasterizerOrdered",
     "FeedbackTexture2D",
     "BufferPointer",
     "SpirvType",
@@ -61,13 +60,15 @@ pub fn is_unsupported(word: &str) -> bool {
 }
 
 pub fn is_template(word: &str) -> bool {
-    matches!(word, "vector" | "matrix") || Kind::named(word).is_some_and(Kind::takes_arguments) || is_unsupported(word)
+    matches!(word, "vector" | "matrix")
+        || Kind::named(word).or_else(|| Kind::ordered(word)).is_some_and(Kind::takes_arguments)
+        || is_unsupported(word)
 }
 
 pub fn is_type(word: &str) -> bool {
     matches!(word, "void" | "string" | "RayDesc" | "BuiltInTriangleIntersectionAttributes")
         || number_named(word).is_some()
-        || Kind::named(word).is_some()
+        || Kind::named(word).or_else(|| Kind::ordered(word)).is_some()
 }
 
 /// A type, with the modifiers of its declaration and of the aliases on the way.
@@ -89,6 +90,7 @@ pub enum BuiltInTemplate {
     Vector,
     Matrix,
     Object(Kind),
+    Ordered(Kind),
 }
 
 impl<'a> Checker<'a> {
@@ -112,6 +114,9 @@ impl<'a> Checker<'a> {
             _ if let Some(kind) = Kind::named(word) => {
                 return Some(Entity::BuiltInTemplate(BuiltInTemplate::Object(kind)));
             }
+            _ if let Some(kind) = Kind::ordered(word) => {
+                return Some(Entity::BuiltInTemplate(BuiltInTemplate::Ordered(kind)));
+            }
             _ => {
                 let number = number_named(word)?;
                 number.with(match (number.base, self.options.has_16_bit_types) {
@@ -128,7 +133,8 @@ impl<'a> Checker<'a> {
 
     pub fn instantiate_built_in(&mut self, template: BuiltInTemplate, arguments: &[Argument]) -> Checked<Type> {
         let base = match (template, arguments.first()) {
-            (BuiltInTemplate::Object(kind), _) => return self.instantiate_object(kind, arguments),
+            (BuiltInTemplate::Object(kind), _) => return self.instantiate_object(kind, false, arguments),
+            (BuiltInTemplate::Ordered(kind), _) => return self.instantiate_object(kind, true, arguments),
             (_, None) => Base::Float,
             (_, Some(&Argument::Type(Type::Number(Number { base, shape: Shape::Scalar }), _))) => base,
             _ => return self.fail(Code::Template, "the components of a vector or matrix must be scalars"),

@@ -305,7 +305,7 @@ impl Checker<'_> {
             Type::Record(id) => name(self.records[id].name.symbol),
             Type::Enumeration(id) => name(self.enumerations[id].name),
             Type::Object(id) => match self.objects[id] {
-                object if object.element == Type::Void => object.name().into(),
+                object if object.element == Type::Void => object.name(),
                 object => format!("{}<{}>", object.name(), self.spell(object.element)),
             },
         }

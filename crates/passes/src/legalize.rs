@@ -8,7 +8,7 @@ use chiaro_spirv::{Op, StorageClass};
 use crate::build::type_of;
 use crate::effects::is_chain;
 use crate::facts::Facts;
-use crate::{Goal, Optimizer, Pass};
+use crate::{Goal, Optimizer, Pass, interpolant};
 
 /// Each round frees what the one before has uncovered: a pointer held in a variable, or an index made constant.
 const MOST_ROUNDS: usize = 16;
@@ -37,6 +37,7 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
         let mut has_changed = round > 0 && optimizer.run(Pass::Unroll);
 
         has_changed |= optimizer.remove_variables() | optimizer.run(Pass::Simplify) | optimizer.run(Pass::DeadCode);
+        interpolant::run(&mut optimizer.ir, &mut optimizer.functions);
         fault = find_fault(&optimizer.ir, &optimizer.facts, &optimizer.functions);
         // Phis of loops take a second look.
         if fault.is_none() || !has_changed && round > 2 {
@@ -49,7 +50,7 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
 }
 
 fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Illegal> {
-    let mut first = None;
+    let (mut first, sets) = (None, interpolant::Sets::of(ir));
     for function in functions {
         // §2.16.1: without variable pointers, a function takes only handles, and whole variables of a few classes.
         let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)).map(|(class, _)| class) {
@@ -72,6 +73,7 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
                 {
                     message
                 }
+                _ if sets.samples_value(ir, id) => interpolant::FAULT,
                 _ if has_variable_offset(ir, id) => {
                     "the offset of a sample must be constant, at least once loops are unrolled"
                 }

@@ -19,6 +19,7 @@ mod flatten;
 mod fold;
 mod forward;
 mod inline;
+mod interpolant;
 mod legalize;
 mod promote;
 mod records;

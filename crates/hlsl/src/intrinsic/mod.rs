@@ -5,6 +5,7 @@
 mod atomic;
 mod bits;
 mod buffer;
+mod interpolation;
 mod math;
 mod pipeline;
 mod ray;
@@ -123,7 +124,8 @@ impl Intrinsic {
     }
 }
 
-const TABLES: [&[Intrinsic]; 6] = [math::ROWS, bits::ROWS, wave::ROWS, atomic::ROWS, pipeline::ROWS, ray::ROWS];
+const TABLES: &[&[Intrinsic]] =
+    &[math::ROWS, interpolation::ROWS, bits::ROWS, wave::ROWS, atomic::ROWS, pipeline::ROWS, ray::ROWS];
 
 fn inputs(values: &[Value]) -> SmallVec<[Input; 6]> {
     values.iter().copied().map(Input::from).collect()

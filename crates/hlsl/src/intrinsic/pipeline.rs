@@ -42,11 +42,8 @@ pub const ROWS: &[Intrinsic] = &[
         .needs(Need::Stages(&[Stage::Amplification])),
     fixed("vk::ReadClock", &[Of(UINT)], Type::scalar(Base::Uint64), core(Op::ReadClockKHR)),
     fixed("printf", &[], Type::Void, Whole(|this, arguments, _| this.printf(arguments))),
+    fixed("DebugBreak", &[], Type::Void, Whole(debug_break)),
     unsupported("abort"),
-    unsupported("EvaluateAttributeAtSample"),
-    unsupported("EvaluateAttributeCentroid"),
-    unsupported("EvaluateAttributeSnapped"),
-    unsupported("GetAttributeAtVertex"),
     unsupported("GetRenderTargetSampleCount"),
     unsupported("GetRenderTargetSamplePosition"),
     unsupported("Process2DQuadTessFactorsAvg"),
@@ -91,6 +88,11 @@ fn clip(this: &mut Checker<'_>, arguments: &[Value], _: Type) -> Checked<Value> 
     let condition = this.reduce(Op::Any, is_negative)?.expression;
     let (accept, reject) = (this.core(op, Type::Void, &[]).expression, this.effects_of(&[]).expression);
     Ok(this.value(ExpressionKind::Conditional { condition, accept, reject }, Type::Void))
+}
+
+fn debug_break(this: &mut Checker<'_>, _: &[Value], ty: Type) -> Checked<Value> {
+    let set = this.symbol("NonSemantic.DebugBreak");
+    Ok(this.apply(Opcode::Extended { set, number: 1 }, ty, &[]))
 }
 
 fn is_helper_lane(this: &mut Checker<'_>, _: &[Value], ty: Type) -> Checked<Value> {

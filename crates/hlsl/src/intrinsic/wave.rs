@@ -168,6 +168,9 @@ fn matching_lanes(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Chec
 /// Reads the first argument, of any type, from another lane.
 fn read(this: &mut Checker<'_>, op: Op, arguments: &[Value]) -> Checked<Value> {
     let (value, mut setup) = (this.concrete(arguments[0])?, Setup::new());
+    if matches!(op, Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap) {
+        this.restrict("a quad", Need::Quads);
+    }
     if this.as_arithmetic(value.ty).is_some_and(|number| number.shape.as_grid().is_none()) {
         let value = this.cast(value, value.ty)?;
         return Ok(in_subgroup(this, op, value.ty, &inputs(&[&[value], &arguments[1..]].concat())));

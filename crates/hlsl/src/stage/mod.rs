@@ -1,5 +1,6 @@
 //! Entry points, and what the code that they reach may use.
 
+mod interlock;
 mod mode;
 mod port;
 mod semantic;
@@ -23,8 +24,14 @@ pub const WORKGROUP_STAGES: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amp
 pub enum Need {
     Stages(&'static [Stage]),
     Derivatives,
+    /// Lanes grouped as for derivatives, where the workgroup allows it.
+    Quads,
     Subgroups,
     RayQueries,
+    /// The order in which pixels reach a rasterizer-ordered view.
+    Order,
+    /// The values of `nointerpolation` inputs at all three vertices.
+    Vertices,
 }
 
 #[derive(Clone, Copy)]
@@ -149,7 +156,10 @@ impl Checker<'_> {
         self.instances[function].restrictions = self.stages.initializer_restrictions.clone();
         (self.body.function, self.stages.interface) =
             (Some(function), self.stages.interfaces.remove(&id).unwrap_or_default());
-        self.module.functions[function].body = Some(self.wrapper(stage, id, &mut modes)?);
+        let is_ordered = stage == Stage::Pixel && self.plan_pixel_needs(id, function)?;
+        let body = self.wrapper(stage, id, &mut modes)?;
+        self.module.functions[function].body =
+            Some(if is_ordered { self.interlocked_body(body, &mut modes) } else { body });
         self.body.function = None;
         let interface = std::mem::take(&mut self.stages.interface);
         let (outputs, inputs) = interface.varyings.into_iter().partition(|varying| varying.is_output);
@@ -173,6 +183,19 @@ impl Checker<'_> {
         modes.sort_by_key(|mode| mode.mode.0);
         modes.dedup();
         Ok(EntryPoint { name, function, model: stage.model(), modes, workgroup_size })
+    }
+
+    /// Notes what a pixel shader's code asks of its inputs. True if it uses a rasterizer-ordered view.
+    fn plan_pixel_needs(&mut self, id: FunctionId, wrapper: hir::FunctionId) -> Checked<bool> {
+        let is_order = |restriction: &Restriction| matches!(restriction.need, Need::Order);
+        if let Some(early) = self.reached_restrictions(wrapper)?.into_iter().find(is_order) {
+            self.span = early.span;
+            return self.unsupported("using a rasterizer-ordered view to initialise a global");
+        }
+        let main = self.main_instance(id);
+        let reached = self.reached_restrictions(main)?;
+        self.stages.interface.keeps_vertices = reached.iter().any(|one| matches!(one.need, Need::Vertices));
+        Ok(reached.iter().any(is_order))
     }
 
     fn check_target(&mut self, stage: Stage) -> Checked {
@@ -230,20 +253,22 @@ impl Checker<'_> {
     ) -> Checked<Option<ExecutionMode>> {
         let complaint = match (need, size) {
             (Need::Stages(stages), _) if stages.contains(&stage) => return Ok(None),
-            (Need::Derivatives, _) if stage == Stage::Pixel => return Ok(None),
+            (Need::Derivatives | Need::Order | Need::Vertices, _) if stage == Stage::Pixel => return Ok(None),
             (Need::Derivatives, Some([x, 1, 1])) if x % 4 == 0 => {
                 return Ok(Some(ExecutionMode::DerivativeGroupLinearKHR));
             }
-            (Need::Derivatives, Some([x, y, _])) if x % 2 == 0 && y % 2 == 0 => {
+            (Need::Derivatives | Need::Quads, Some([x, y, _])) if x % 2 == 0 && y % 2 == 0 => {
                 return Ok(Some(ExecutionMode::DerivativeGroupQuadsKHR));
             }
             (Need::Derivatives, Some(_)) => "needs a workgroup that is made of quads".into(),
-            (Need::Stages(_) | Need::Derivatives, _) => format!("cannot be used in a {} shader", stage.name()),
+            (Need::Stages(_) | Need::Derivatives | Need::Order | Need::Vertices, _) => {
+                format!("cannot be used in a {} shader", stage.name())
+            }
             (Need::Subgroups, _) if self.options.target.client == (Client::Vulkan { minor: 0 }) => {
                 "needs Vulkan 1.1".into()
             }
             (Need::RayQueries, _) if !self.options.allows("SPV_KHR_ray_query") => "needs SPV_KHR_ray_query".into(),
-            (Need::Subgroups | Need::RayQueries, _) => return Ok(None),
+            (Need::Quads | Need::Subgroups | Need::RayQueries, _) => return Ok(None),
         };
         self.fail_at(Code::Stage, span, format!("`{feature}` {complaint}"))
     }

@@ -68,6 +68,8 @@ struct Distance {
 pub struct Interface {
     pub varyings: Vec<Varying>,
     pub modes: Vec<ExecutionMode>,
+    /// The `nointerpolation` inputs are arrays of three. A plain read gives the first.
+    pub keeps_vertices: bool,
     outputs: Vec<(BuiltIn, VariableId)>,
     distances: Vec<Distance>,
 }
@@ -193,7 +195,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn varying_port(&mut self, stage: Stage, semantic: Semantic, item: Item<'a>, side: Side) -> Checked<PortId> {
+    fn varying_port(&mut self, stage: Stage, semantic: Semantic, item: Item<'a>, mut side: Side) -> Checked<PortId> {
         let ty = self.without_booleans(item.ty);
         let (index, location) = (
             self.attribute_number(item.attributes, "vk::index", 0)?,
@@ -240,6 +242,9 @@ impl<'a> Checker<'a> {
                 return self.fail_at(Code::Semantic, item.name.span, "an integer cannot be interpolated");
             }
             qualifiers.flags |= Flags::FLAT;
+        }
+        if self.stages.interface.keeps_vertices && !side.is_output && item.modifiers.contains(Modifiers::FLAT) {
+            (side.count, side.flags) = (Some(3), Flags::PER_VERTEX);
         }
         if index.is_some_and(|index| index > 1 || index == 1 && location.is_some_and(|location| location > 0)) {
             return self.fail_at(
@@ -381,7 +386,8 @@ impl<'a> Checker<'a> {
         match (self.stages.ports[port].clone(), wanted) {
             (Port::Variable { id, ty }, _) => {
                 let is_arrayed = self.lowered(ty) != self.module[id].ty;
-                let value = self.port_place(id, ty, vertex.filter(|_| is_arrayed));
+                let vertex = is_arrayed.then(|| vertex.unwrap_or_else(|| self.uint(0)));
+                let value = self.port_place(id, ty, vertex);
                 let value = self.as_direct3d_has_it(self.module[id].qualifiers.built_in, value);
                 self.cast(value, wanted)
             }

@@ -183,6 +183,15 @@ impl Scalar {
         })
     }
 
+    /// `bits` of a float, or a zero of their sign if they are subnormal.
+    #[inline]
+    pub fn flush_subnormal(self, bits: u64) -> u64 {
+        match Format::of(self) {
+            Some(format) if (bits & !format.sign()) >> format.mantissa_bits == 0 => bits & format.sign(),
+            _ => bits,
+        }
+    }
+
     /// The largest finite number of this float type.
     pub fn largest(self) -> f64 {
         match Format::of(self) {

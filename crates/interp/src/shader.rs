@@ -189,7 +189,7 @@ impl<'a> Shader<'a> {
                         };
                     }
                 }
-                (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero, _) => {
+                (ExecutionMode::RoundingModeRTZ, _) => {
                     return Err(Error::unsupported(
                         module,
                         self.entry_point.function,

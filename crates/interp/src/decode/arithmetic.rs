@@ -70,7 +70,9 @@ impl Decoder<'_> {
             return Err(self.unsupported_op());
         }
         self.check_rounding()?;
+        let is_exact = matches!(op, Op::Bitcast | Op::FNegate | Op::Transpose);
         let operands = self.values(0)?;
+        let operands = if is_exact { operands } else { self.flush_operands(operands, false)? };
         let plain = match op {
             Op::VectorTimesScalar | Op::MatrixTimesScalar if self.type_of(self.current)?.scalar.is_float() => Op::FMul,
             Op::MatrixTimesScalar => Op::IMul,
@@ -99,7 +101,13 @@ impl Decoder<'_> {
                 }
                 (result, None) => self.evaluate(result, 0, &operands, move |values| evaluate_pair(plain, values))?,
             };
-        if is_done { self.check_nan(format!("{op:?}").split_off(2), &operands) } else { Err(self.unsupported_op()) }
+        if !is_done {
+            return Err(self.unsupported_op());
+        }
+        if !is_exact {
+            self.flush_result(false)?;
+        }
+        self.check_nan(format!("{op:?}").split_off(2), &operands)
     }
 
     /// `eval` always rounds to the nearest even number.
@@ -229,18 +237,17 @@ impl Decoder<'_> {
             }
             _ => {}
         }
-        let operands = self.values(2)?;
+        let is_function = (Glsl::Radians..=Glsl::InverseSqrt).contains(&op) || op == Glsl::Ldexp;
+        let operands = self.values(2).and_then(|operands| self.flush_operands(operands, is_function))?;
         let is_done = self.glsl_components(op, &operands)?
             || match ty {
                 Some(ty) => self
                     .evaluate(result, 2, &operands, move |values| evaluate_glsl(op, ty, values).map(|value| [value]))?,
                 None => self.evaluate(result, 2, &operands, move |values| evaluate_glsl_pair(op, values))?,
             };
-        if is_done {
-            self.check_nan(name, &operands)
-        } else {
-            Err(self.unsupported(format_args!("{name} of GLSL.std.450")))
-        }
+        if !is_done { return Err(self.unsupported(format_args!("{name} of GLSL.std.450"))); }
+ self.flush_result(is_function)?;
+ self.check_nan(name, &operands)
     }
 
     /// `false` unless `op` works component by component on operands of the result's type.

@@ -13,6 +13,7 @@ mod pointer;
 mod printf;
 mod quad;
 mod subgroup;
+mod subnormal;
 mod variable;
 
 use std::sync::Arc;

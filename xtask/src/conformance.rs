@@ -64,9 +64,14 @@ pub fn binary() -> Result<std::path::PathBuf> {
 }
 
 fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
-    if matches!(command, "trees" | "digests") {
-        let (passed, differences) =
-            if command == "trees" { crate::trees::compare(chiaro)? } else { crate::digests::compare()? };
+    let own = match command {
+        "trees" => Some(crate::trees::compare(chiaro)?),
+        "digests" => Some(crate::digests::compare()?),
+        "kernels" => Some(crate::kernels::compare(chiaro)?),
+        "pictures" => Some(crate::pictures::compare(chiaro)?),
+        _ => None,
+    };
+    if let Some((passed, differences)) = own {
         return Ok(Verdict { passed, failed: differences.len(), report: differences.join("\n") });
     }
     if let Some(what) = command.strip_prefix("proof ") {
@@ -77,7 +82,11 @@ fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
     let tool = shared().join("tools").join(words.next().unwrap_or_default());
     // The tools take a suite as the path of its folder.
     let mut process = Command::new(&tool);
-    process.args(words).arg("--chiaro").arg(chiaro).current_dir(shared().join("corpus"));
+    process.args(words.map(|word| if word == "CHIARO" { chiaro.as_os_str() } else { word.as_ref() }));
+    if !command.contains("--peers") {
+        process.arg("--chiaro").arg(chiaro);
+    }
+    process.current_dir(shared().join("corpus"));
     let output = process.output().map_err(|error| format!("cannot run {}: {error}", tool.display()))?;
     let report = String::from_utf8_lossy(&output.stdout).into_owned();
     let counts = report.lines().last().and_then(|last| match last.split(' ').collect::<Vec<_>>()[..] {

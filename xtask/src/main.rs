@@ -5,6 +5,8 @@ mod digests;
 mod extensions;
 mod grammar;
 mod proof;
+mod kernels;
+mod pictures;
 mod trees;
 
 use std::path::{Path, PathBuf};

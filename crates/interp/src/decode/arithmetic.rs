@@ -245,9 +245,11 @@ impl Decoder<'_> {
                     .evaluate(result, 2, &operands, move |values| evaluate_glsl(op, ty, values).map(|value| [value]))?,
                 None => self.evaluate(result, 2, &operands, move |values| evaluate_glsl_pair(op, values))?,
             };
-        if !is_done { return Err(self.unsupported(format_args!("{name} of GLSL.std.450"))); }
- self.flush_result(is_function)?;
- self.check_nan(name, &operands)
+        if !is_done {
+            return Err(self.unsupported(format_args!("{name} of GLSL.std.450")));
+        }
+        self.flush_result(is_function)?;
+        self.check_nan(name, &operands)
     }
 
     /// `false` unless `op` works component by component on operands of the result's type.

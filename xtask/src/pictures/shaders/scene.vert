@@ -1,0 +1,17 @@
+#version 450
+layout(location = 0) in vec3 position;
+layout(location = 0) out vec3 place;
+layout(location = 1) flat out int corner;
+layout(location = 2) noperspective out float ramp;
+
+void main() {
+    place = position;
+    corner = gl_VertexIndex;
+    ramp = fract(position.x * 0.4 + 0.5);
+#ifdef MESH
+    vec3 view = vec3(position.x, -0.8 * position.y - 0.6 * position.z, 0.8 * position.z - 0.6 * position.y + 2.5);
+    gl_Position = vec4(1.4 * view.xy, 1.05 * (view.z - 1.2), view.z);
+#else
+    gl_Position = vec4(position, 1.0);
+#endif
+}

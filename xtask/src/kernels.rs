@@ -34,7 +34,7 @@ pub fn compare(chiaro: &Path) -> Result<(usize, Vec<String>)> {
         let mut compile = Command::new(chiaro);
         compile.arg("glslc").args(arguments).arg("-g").arg("-o").arg(&module).current_dir(sources.trim());
         let mut run = Command::new(chiaro);
-        run.arg("run").arg(&module).arg("--scene").arg(&scene_file);
+        run.arg("run").arg(&module).arg("--scene").arg(&scene_file).arg("--strict");
         match [compile.output()?, run.output()?].iter().find(|output| !output.status.success()) {
             Some(output) => failures.push(format!("{name}: {}", String::from_utf8_lossy(&output.stderr))),
             None => passed += 1,
@@ -56,6 +56,7 @@ fn soft_max() -> Kernel {
     };
     let scene = json!({
         "groups": [ROWS],
+        "constants": { "0": 32 },
         "push": { "KX": COLUMNS, "ne00": COLUMNS, "ne01": ROWS, "ne02": 1, "scale": scale, "nrows_x": ROWS },
         "buffers": { "data_a": input, "data_d": { "count": input.len() } },
     });
@@ -89,6 +90,7 @@ fn matrix_times_vector() -> Kernel {
     };
     let scene = json!({
         "groups": [ROWS],
+        "constants": { "0": 32 },
         "push": { "ncols": COLUMNS, "stride_a": COLUMNS, "stride_b": COLUMNS, "stride_d": ROWS, "ne02": 1, "ne12": 1 },
         "buffers": {
             "data_a_packed16": scales.iter().enumerate().map(block).collect::<Vec<_>>(),

@@ -4,9 +4,9 @@ mod conformance;
 mod digests;
 mod extensions;
 mod grammar;
-mod proof;
 mod kernels;
 mod pictures;
+mod proof;
 mod trees;
 
 use std::path::{Path, PathBuf};

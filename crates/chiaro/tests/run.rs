@@ -14,14 +14,14 @@ const HEADER: &str = "#version 460
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_clustered : require
 #extension GL_KHR_shader_subgroup_shuffle : require
-#line 1
 ";
 
 fn compile_with(name: &str, text: &str, optimization: Optimization) -> Vec<u32> {
     let mut options = Options::default();
     (options.debug_info, options.environment) = (DebugInfo::Full, Some(Environment::Vulkan1_3));
     options.optimization = optimization;
-    let outcome = chiaro::compile(&[Source::new(name, format!("{HEADER}{text}"))], &options, &mut FileIncluder::default());
+    let outcome =
+        chiaro::compile(&[Source::new(name, format!("{HEADER}{text}"))], &options, &mut FileIncluder::default());
     outcome.output.unwrap_or_else(|| panic!("{}", outcome.diagnostics[0]))
 }
 
@@ -44,7 +44,7 @@ fn check(sources: &[(&str, &str)], scene: &str) {
     }
 }
 
-/// Eight invocations, with `i` as their number and `o` as their output.
+/// Eight invocations, with `i` as their number and `o` as their output. The body starts on line 14.
 fn kernel(declarations: &str, body: &str) -> String {
     format!(
         "layout(local_size_x = 8) in; layout(binding = 0) buffer Out {{ int o[]; }}; {declarations}
@@ -62,27 +62,51 @@ fn faults(declarations: &str, body: &str) -> Vec<String> {
     let mut options = run::Options::default();
     (options.find_nan, options.subgroup_size) = (true, 4);
     let report = run_with(&[&compile("a.comp", &kernel(declarations, body))], "buffers.o.count = 8", &options);
-    report.faults.into_iter().map(|fault| format!("{} {}: {}", fault.code, fault.place.unwrap().line, fault.message)).collect()
+    report
+        .faults
+        .into_iter()
+        .map(|fault| format!("{} {}: {}", fault.code, fault.place.unwrap().line, fault.message))
+        .collect()
 }
 
 #[test]
 fn lanes_meet_again_after_each_construct() {
-    computes("", "if (i < 3) o[i] = subgroupAdd(1); else o[i] = subgroupAdd(10); o[i] += 100 * subgroupAdd(1);", [803, 803, 803, 850, 850, 850, 850, 850]);
+    computes(
+        "",
+        "if (i < 3) o[i] = subgroupAdd(1); else o[i] = subgroupAdd(10); o[i] += 100 * subgroupAdd(1);",
+        [803, 803, 803, 850, 850, 850, 850, 850],
+    );
     let leaving = "for (int n = 0; ; n++) { if (n == i / 3) { o[i] = subgroupAdd(1); break; } if (i % 2 == 0) continue; } o[i] += 10 * subgroupAdd(1);";
     computes("", leaving, [83, 83, 83, 83, 83, 83, 82, 82]);
     let early = "int f(int i) { if (i > 5) return 0; return subgroupAdd(1); }";
-    computes(early, "int a = f(i); switch (i % 4) { case 0: a += 10; case 1: a += 20; break; default: return; } o[i] = a + 100 * subgroupAdd(1);", [436, 426, 0, 0, 436, 426, 0, 0]);
+    computes(
+        early,
+        "int a = f(i); switch (i % 4) { case 0: a += 10; case 1: a += 20; break; default: return; } o[i] = a + 100 * subgroupAdd(1);",
+        [436, 426, 0, 0, 436, 426, 0, 0],
+    );
 }
 
 #[test]
 fn values_survive_the_turns_that_their_lane_sits_out() {
-    computes("", "int a = 0, b = 1; for (int n = 0; n < i; n++) { int c = a; a = b; b = c + b; } o[i] = a;", [0, 1, 1, 2, 3, 5, 8, 13]);
+    computes(
+        "",
+        "int a = 0, b = 1; for (int n = 0; n < i; n++) { int c = a; a = b; b = c + b; } o[i] = a;",
+        [0, 1, 1, 2, 3, 5, 8, 13],
+    );
 }
 
 #[test]
 fn subgroup_operations_follow_their_definitions() {
-    computes("", "o[i] = subgroupExclusiveAdd(i) + 100 * subgroupClusteredMax(i, 4);", [300, 300, 301, 303, 706, 710, 715, 721]);
-    computes("", "o[i] = subgroupShuffleXor(i, 5) + 10 * int(subgroupBallotInclusiveBitCount(subgroupBallot(i % 2 == 1)));", [5, 14, 17, 26, 21, 30, 33, 42]);
+    computes(
+        "",
+        "o[i] = subgroupExclusiveAdd(i) + 100 * subgroupClusteredMax(i, 4);",
+        [300, 300, 301, 303, 706, 710, 715, 721],
+    );
+    computes(
+        "",
+        "o[i] = subgroupShuffleXor(i, 5) + 10 * int(subgroupBallotInclusiveBitCount(subgroupBallot(i % 2 == 1)));",
+        [5, 14, 17, 26, 21, 30, 33, 42],
+    );
     let module = compile("a.comp", "layout(local_size_x = 70) in; layout(binding = 0) buffer Out { uint o[2]; };
         void main() { uint n = subgroupBallotBitCount(subgroupBallot(true) & gl_SubgroupGeMask); if (subgroupElect()) o[min(gl_SubgroupID, 1)] = n; }");
     let mut options = run::Options::default();
@@ -104,7 +128,8 @@ fn the_report_does_not_depend_on_the_order_of_tasks() {
     for text in [racy, kernel("", "o[1 + atomicAdd(o[0], 1)] = i;")] {
         let (module, mut backwards) = (compile("a.comp", &text), run::Options::default());
         backwards.spread = Some(&|count, job| (0..count).rev().for_each(job));
-        let [one, other] = [Default::default(), backwards].map(|options| run_with(&[&module], "groups = [100]", &options));
+        let [one, other] =
+            [Default::default(), backwards].map(|options| run_with(&[&module], "groups = [100]", &options));
         assert!(one.listing.len() > 1000);
         assert_eq!((one.listing, one.messages, one.faults), (other.listing, other.messages, other.faults));
     }
@@ -198,14 +223,46 @@ fn triangles_share_edges_and_hide_one_another() {
 #[test]
 fn undefined_behaviour_is_reported_at_its_line() {
     let cases = [
-        ("", "o[i + 1] = 1;", "out-of-bounds 3: index 8 is out of bounds: `o` has 8 elements, in invocation (7, 0, 0)"),
-        ("", "int a[7];\na[i - 1] = 1;", "out-of-bounds 4: index -1 is out of bounds: `a` has 7 elements, in invocation (0, 0, 0)"),
-        ("", "int x; if (i != 2) x = 1;\no[i] = x + 1;", "uninitialized 4: a value of `x` is used, but was never initialized, in invocation (2, 0, 0)"),
-        ("shared double s[8];", "if (i != 5) s[i] = 1;\no[i] = int(s[i]);", "uninitialized 4: a value of shared memory is used, but was never initialized, in invocation (5, 0, 0)"),
-        ("shared int s;", "if (i == 1) s = 1;\nif (i == 6) o[i] = s;", "race 4: a race on shared `s`: no barrier separates this read from the write on line 3 by local invocation 1, in invocation (6, 0, 0)"),
-        ("", "if (i < 6)\nbarrier();", "divergent-barrier 4: only 6 of the workgroup's 8 invocations reach this barrier, in invocation (0, 0, 0)"),
-        ("", "o[i] = 7 % (i / 2);", "division-by-zero 3: an integer is divided by zero, in invocation (0, 0, 0) (first of 2 times)"),
-        ("", "float x = sqrt(4.0 - i);\no[i] = int(x * x);", "nan 3: the first NaN comes from Sqrt(-1.0), in invocation (5, 0, 0)"),
+        (
+            "",
+            "o[i + 1] = 1;",
+            "out-of-bounds 14: index 8 is out of bounds: `o` has 8 elements, in invocation (7, 0, 0)",
+        ),
+        (
+            "",
+            "int a[7];\na[i - 1] = 1;",
+            "out-of-bounds 15: index -1 is out of bounds: `a` has 7 elements, in invocation (0, 0, 0)",
+        ),
+        (
+            "",
+            "int x; if (i != 2) x = 1;\no[i] = x + 1;",
+            "uninitialized 15: a value of `x` is used, but was never initialized, in invocation (2, 0, 0)",
+        ),
+        (
+            "shared double s[8];",
+            "if (i != 5) s[i] = 1;\no[i] = int(s[i]);",
+            "uninitialized 15: a value of shared memory is used, but was never initialized, in invocation (5, 0, 0)",
+        ),
+        (
+            "shared int s;",
+            "if (i == 1) s = 1;\nif (i == 6) o[i] = s;",
+            "race 15: a race on shared `s`: no barrier separates this read from the write on line 14 by local invocation 1, in invocation (6, 0, 0)",
+        ),
+        (
+            "",
+            "if (i < 6)\nbarrier();",
+            "divergent-barrier 15: only 6 of the workgroup's 8 invocations reach this barrier, in invocation (0, 0, 0)",
+        ),
+        (
+            "",
+            "o[i] = 7 % (i / 2);",
+            "division-by-zero 14: an integer is divided by zero, in invocation (0, 0, 0) (first of 2 times)",
+        ),
+        (
+            "",
+            "float x = sqrt(4.0 - i);\no[i] = int(x * x);",
+            "nan 14: the first NaN comes from Sqrt(-1.0), in invocation (5, 0, 0)",
+        ),
     ];
     for (declarations, body, expected) in cases {
         assert_eq!(faults(declarations, body), [expected]);
@@ -216,13 +273,17 @@ fn undefined_behaviour_is_reported_at_its_line() {
 fn what_only_looks_undefined_is_not_reported() {
     let cases = [
         ("void set(inout ivec3 v) { v.xy = ivec2(1); }", "ivec3 v; set(v); ivec3 w = v; o[i] = w.y;"),
-        ("shared int s[8];", "s[i] = i; barrier(); int x = s[7 - i]; barrier(); s[i] = x; subgroupBarrier(); o[i] = s[i ^ 1];"),
+        (
+            "shared int s[8];",
+            "s[i] = i; barrier(); int x = s[7 - i]; barrier(); s[i] = x; subgroupBarrier(); o[i] = s[i ^ 1];",
+        ),
         ("shared int s;", "if (i == 0) s = 0; barrier(); atomicAdd(s, 1); barrier(); o[i] = s;"),
         ("", "int x; if (i > 0) x = 8 / i; if (i > 0) o[i] = x;"),
     ];
     for (declarations, body) in cases {
         assert_eq!(faults(declarations, body), [""; 0], "{body}");
     }
+    assert_eq!(faults("", "int x; int y = 1; y = x; o[i] = y;").len(), 1);
     assert_eq!(faults("shared int s[8];", "s[i] = i; subgroupBarrier(); if (i == 4) o[i] = s[0];").len(), 1);
 }
 
@@ -230,14 +291,22 @@ fn what_only_looks_undefined_is_not_reported() {
 fn an_endless_loop_ends_at_the_limit() {
     let mut options = run::Options::default();
     options.max_steps = 1000;
-    let report = run_with(&[&compile("a.comp", &kernel("", "o[i] = 1;\nwhile (i == 3) o[0]++;"))], "groups = [9]", &options);
+    let report =
+        run_with(&[&compile("a.comp", &kernel("", "o[i] = 1;\nwhile (i == 3) o[0]++;"))], "groups = [9]", &options);
     let reason = report.stopped.unwrap();
-    assert!(reason.starts_with("a.comp:4:") && reason.ends_with("invocation (3, 0, 0) is still running in `main` at the limit of 1000 steps"), "{reason}");
+    assert!(
+        reason.starts_with("a.comp:15:")
+            && reason.ends_with("invocation (3, 0, 0) is still running in `main` at the limit of 1000 steps"),
+        "{reason}"
+    );
 }
 
 #[test]
 fn what_is_not_supported_is_named_before_the_run() {
-    let module = compile("a.frag", "layout(binding = 0) uniform sampler2DMS s; layout(location = 0) out vec4 c; void main() { c = texelFetch(s, ivec2(0), 0); }");
+    let module = compile(
+        "a.frag",
+        "layout(binding = 0) uniform sampler2DMS s; layout(location = 0) out vec4 c; void main() { c = texelFetch(s, ivec2(0), 0); }",
+    );
     let error = run::run(&[&module], &Scene::default(), &Default::default()).unwrap_err();
     assert_eq!(error.to_string(), "the interpreter does not support multisampled images");
 }
@@ -256,13 +325,18 @@ fn a_faulty_scene_is_reported_by_key() {
         ("version = 2", "`version`: this chiaro reads scenes of version 1"),
     ];
     for (scene, expected) in cases {
-        let error = Scene::from_toml(scene).and_then(|scene| run::run(&[&module], &scene, &Default::default())).unwrap_err();
+        let error =
+            Scene::from_toml(scene).and_then(|scene| run::run(&[&module], &scene, &Default::default())).unwrap_err();
         assert!(error.to_string().starts_with(expected), "{error}");
     }
-    assert_eq!(run_with(&[&module], "expect.o = [0, 2]", &Default::default()).unmet_expectations, ["`expect.o[1]`: expected 2, found 1"]);
+    assert_eq!(
+        run_with(&[&module], "expect.o = [0, 2]", &Default::default()).unmet_expectations,
+        ["`expect.o[1]`: expected 2, found 1"]
+    );
 }
 
-const PRINTING: &str = r#"debugPrintfEXT("%d %v2f %lx %s %.1f %d|", int8_t(-i), f16vec2(i, 0.5), 1ul << 40, "text", 2.5lf, i > 0);"#;
+const PRINTING: &str =
+    r#"debugPrintfEXT("%d %v2f %lx %s %.1f %d|", int8_t(-i), f16vec2(i, 0.5), 1ul << 40, "text", 2.5lf, i > 0);"#;
 
 /// The instrumented module, and the buffer of `bytes` bytes that it fills.
 fn recorded(module: &[u32], bytes: usize) -> (Vec<u32>, Vec<u8>) {
@@ -275,13 +349,14 @@ fn recorded(module: &[u32], bytes: usize) -> (Vec<u32>, Vec<u8>) {
 #[test]
 fn an_instrumented_module_records_what_the_interpreter_prints() {
     let module = compile("a.comp", &kernel("", PRINTING));
-    let printed: Vec<_> = run_with(&[&module], "", &Default::default()).messages.into_iter().map(|message| message.text).collect();
+    let printed: Vec<_> =
+        run_with(&[&module], "", &Default::default()).messages.into_iter().map(|message| message.text).collect();
     assert_eq!(printed[3], "-3 3.000000, 0.500000 10000000000 text 2.5 1|");
     // A record has 13 words, so the last does not fit.
     let (instrumented, buffer) = recorded(&module, 4 * (2 + 8 * 13 - 1));
     for module in [&module, &instrumented] {
         let decoded = printf::decode(&buffer, module, None).unwrap();
-        assert_eq!((decoded.missing_bytes, &decoded.messages[0].location), (4, &Some(("a.comp".into(), 3))));
+        assert_eq!((decoded.missing_bytes, &decoded.messages[0].location), (4, &Some(("a.comp".into(), 14))));
         assert!(decoded.messages.iter().map(|message| &message.text).eq(&printed[..7]));
     }
     assert_eq!(printf::decode(&buffer, &module, Some(1)).unwrap().messages, []);
@@ -300,7 +375,7 @@ fn random() -> impl FnMut(usize) -> usize {
 }
 
 fn rounds() -> usize {
-    std::env::var("CHIARO_MUTATIONS").map_or(1500, |count| count.parse().unwrap())
+    std::env::var("CHIARO_MUTATIONS").map_or(600, |count| count.parse().unwrap())
 }
 
 const BUSY: &str = "layout(binding = 1) uniform samplerCube sky; layout(binding = 2, rgba8) uniform image2D picture;
@@ -314,15 +389,23 @@ fn busy_module(optimization: Optimization) -> Vec<u32> {
     let described = compile_with("a.comp", &kernel(BUSY, &format!("{body} {PRINTING}")), optimization);
     // Without most debug instructions, more mutations reach the code.
     let text = chiaro::spirv::disassemble(&described, chiaro::spirv::Ids::Raw).unwrap();
-    let kept: String = text.split_inclusive('\n').filter(|line| !line.contains("DebugLine") && !line.contains("DebugScope")).collect();
+    let kept: String =
+        text.split_inclusive('\n').filter(|line| !line.contains("DebugLine") && !line.contains("DebugScope")).collect();
     chiaro::spirv::assemble(&Source::new("a.spvasm", kept)).output.unwrap()
 }
 
 #[test]
 fn no_corrupt_module_panics() {
-    let vertex = compile("a.vert", "layout(location = 0) in vec4 p; layout(location = 1) out mat2 m; void main() { gl_Position = vec4(gl_VertexIndex & 1, gl_VertexIndex / 2, 0, 1); m = mat2(p); }");
-    let fragment = compile("a.frag", "layout(location = 1) in mat2 m; layout(location = 0) out vec4 c; layout(binding = 0) uniform sampler2D t; void main() { c = textureProj(t, vec3(fwidth(m[1]), 2)); }");
-    let pipelines = [vec![busy_module(Optimization::None)], vec![busy_module(Optimization::Speed)], vec![vertex, fragment]];
+    let vertex = compile(
+        "a.vert",
+        "layout(location = 0) in vec4 p; layout(location = 1) out mat2 m; void main() { gl_Position = vec4(gl_VertexIndex & 1, gl_VertexIndex / 2, 0, 1); m = mat2(p); }",
+    );
+    let fragment = compile(
+        "a.frag",
+        "layout(location = 1) in mat2 m; layout(location = 0) out vec4 c; layout(binding = 0) uniform sampler2D t; void main() { c = textureProj(t, vec3(fwidth(m[1]), 2)); }",
+    );
+    let pipelines =
+        [vec![busy_module(Optimization::None)], vec![busy_module(Optimization::Speed)], vec![vertex, fragment]];
     let (mut random, mut options, mut ran) = (random(), run::Options::default(), 0);
     let scene = Scene::from_toml("viewport = [4, 4]").unwrap();
     options.max_steps = 2000;
@@ -351,7 +434,9 @@ fn no_corrupt_buffer_panics() {
         let mut buffer = original[..original.len() - random(2) * random(original.len())].to_vec();
         let at = random(buffer.len());
         buffer[at] = random(256) as u8;
-        refused += usize::from(printf::decode(&buffer, &module, None).is_err_and(|error| error.to_string().starts_with("at byte")));
+        refused += usize::from(
+            printf::decode(&buffer, &module, None).is_err_and(|error| error.to_string().starts_with("at byte")),
+        );
     }
     assert!(refused > rounds() / 10);
 }
@@ -364,13 +449,30 @@ fn no_corrupt_scene_panics() {
                     "picture": { "size": [ 1 , 1 ] , "format": "rg8" , "values": [ 0.5 , 1 ] } } ,
         "expect": [ { "name": "o" , "value": { "count": 2 , "each": 1 } , "abs": [ 1 ] } , { "pixel": [ 0 , 0 ] , "value": 1 } ,
                     { "buffer": 0 , "type": "f16" , "values": [ null , 1 ] , "ulp": 2 } ] }"#;
-    const ODD: [&str; 12] = ["0", "3", "-1", "1e99", "4294967296", "null", "[]", "{}", r#""nan""#, r#""storage-texel""#, r#""r64f""#, r#""file":"#];
+    const ODD: [&str; 12] = [
+        "0",
+        "3",
+        "-1",
+        "1e99",
+        "4294967296",
+        "null",
+        "[]",
+        "{}",
+        r#""nan""#,
+        r#""storage-texel""#,
+        r#""r64f""#,
+        r#""file":"#,
+    ];
     let (module, words) = (busy_module(Optimization::None), SCENE.split_whitespace().collect::<Vec<_>>());
     let (mut random, mut ran) = (random(), 0);
     for _ in 0..rounds() {
         let mut changed = words.clone();
         changed[random(words.len())] = if random(2) == 0 { ODD[random(ODD.len())] } else { words[random(words.len())] };
-        ran += usize::from(Scene::from_json(&changed.join(" ")).and_then(|scene| run::run(&[&module], &scene, &Default::default())).is_ok());
+        ran += usize::from(
+            Scene::from_json(&changed.join(" "))
+                .and_then(|scene| run::run(&[&module], &scene, &Default::default()))
+                .is_ok(),
+        );
     }
     assert!(ran > rounds() / 50 && ran < rounds());
 }

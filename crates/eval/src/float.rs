@@ -29,6 +29,7 @@ const E8M0_BIAS: i32 = 127;
 const E8M0_NAN: u64 = 0xff;
 
 impl Format {
+    #[inline]
     const fn of(scalar: Scalar) -> Option<Self> {
         let (exponent_bits, mantissa_bits, specials) = match scalar {
             Scalar::F64 => (11, 52, Specials::InfinityAndNan),
@@ -45,6 +46,7 @@ impl Format {
         Some(Self { exponent_bits, mantissa_bits, specials })
     }
 
+    #[inline]
     fn sign(self) -> u64 {
         1 << (self.exponent_bits + self.mantissa_bits)
     }

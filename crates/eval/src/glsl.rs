@@ -43,7 +43,7 @@ pub fn evaluate_glsl_pair(op: Glsl, operands: &[Value]) -> Option<[Value; 2]> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn float_function(op: Glsl) -> Option<fn(f64) -> f64> {
     Some(match op {
         Glsl::Round | Glsl::RoundEven => libm::roundeven,
@@ -71,8 +71,8 @@ fn float_function(op: Glsl) -> Option<fn(f64) -> f64> {
         Glsl::Log => libm::log,
         Glsl::Exp2 => libm::exp2,
         Glsl::Log2 => libm::log2,
-        Glsl::Sqrt => libm::sqrt,
-        Glsl::InverseSqrt => |x| 1.0 / libm::sqrt(x),
+        Glsl::Sqrt => f64::sqrt,
+        Glsl::InverseSqrt => |x| 1.0 / x.sqrt(),
         _ => return None,
     })
 }
@@ -89,13 +89,17 @@ fn maximum(x: f64, y: f64) -> f64 {
 }
 
 /// A function that works component by component, on operands and with a result that are all of type `scalar`.
-#[inline]
+#[inline(always)]
 pub fn glsl_component<const N: usize>(op: Glsl, scalar: Scalar, operands: [u64; N]) -> Option<u64> {
     if !scalar.is_float() {
         let integers = operands.map(|bits| scalar.widen(bits, is_signed(op)));
         return integer_component(op, &integers).map(|value| scalar.truncate(value as u64));
     }
-    match (op, &operands.map(|bits| scalar.to_f64(bits))[..]) {
+    let mut floats = [0.0; N];
+    for index in 0..N {
+        floats[index] = scalar.to_f64(operands[index]);
+    }
+    match (op, &floats[..]) {
         (Glsl::Fma, &[a, b, c]) => Some(scalar.fused_multiply_add(a, b, c)),
         (_, floats) => float_component(op, floats).map(|value| scalar.from_f64(value)),
     }
@@ -111,7 +115,7 @@ fn across<T>(operands: &[Value], read: impl Fn(&Value) -> T, function: impl Fn(&
     }
 }
 
-#[inline]
+#[inline(always)]
 fn float_component(op: Glsl, operands: &[f64]) -> Option<f64> {
     Some(match (op, operands) {
         (_, &[x]) => float_function(op)?(x),

@@ -20,6 +20,7 @@ macro_rules! scalars {
         impl Scalar {
             pub const ALL: &[Self] = &[$(Self::$name,)+];
 
+            #[inline]
             pub const fn kind(self) -> ScalarKind {
                 match self {
                     $(Self::$name => ScalarKind::$kind,)+
@@ -27,6 +28,7 @@ macro_rules! scalars {
             }
 
             /// The width. A boolean takes 32 bits in memory.
+            #[inline]
             pub const fn bits(self) -> u32 {
                 match self {
                     $(Self::$name => $bits,)+
@@ -68,10 +70,12 @@ scalars! {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self.kind(), ScalarKind::Float)
     }
 
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self.kind(), ScalarKind::Signed)
     }
@@ -80,6 +84,7 @@ impl Scalar {
         matches!(self.kind(), ScalarKind::Signed | ScalarKind::Unsigned)
     }
 
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }

@@ -1,11 +1,12 @@
-//! The core instructions that work component by component.
+//! The core instructions that work component by component. They are always inlined, since a caller that knows the opcode
+//! and the type is left with a few machine instructions.
 
 use chiaro_spirv::Op;
 
 use crate::Scalar;
 
 /// `op` on `a` of type `operand`, giving a `result`.
-#[inline]
+#[inline(always)]
 pub fn unary(op: Op, result: Scalar, operand: Scalar, a: u64) -> Option<u64> {
     let float = || operand.to_f64(a);
     Some(result.truncate(match op {
@@ -39,7 +40,7 @@ fn quantize_to_half(value: f64) -> f64 {
 
 /// `op` on `a` of type `scalar`, and `b`. Dividing by zero gives the largest integer and leaves `a` as the remainder;
 /// a shift counts modulo the width.
-#[inline]
+#[inline(always)]
 pub fn binary(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     if scalar.is_float() {
         float_binary(op, scalar, scalar.to_f64(a), scalar.to_f64(b))
@@ -48,7 +49,7 @@ pub fn binary(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn integer_binary(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     let (signed_a, signed_b) = (scalar.signed(a), scalar.signed(b));
     let shift = b & u64::from(scalar.bits() - 1);
@@ -86,7 +87,7 @@ fn integer_binary(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn float_binary(op: Op, scalar: Scalar, a: f64, b: f64) -> Option<u64> {
     let unordered = a.is_nan() || b.is_nan();
     Some(match op {

@@ -171,7 +171,7 @@ impl<'a> Machine<'a> {
             let step = &steps[self.subgroup.next_step];
             self.subgroup.next_step += 1;
             if let Step::Do(action) = step {
-                action(self);
+                (**action)(self);
                 continue;
             }
             let subgroup = &mut self.subgroup;

@@ -19,6 +19,7 @@ pub fn address_of(buffer: usize) -> u64 {
     (buffer as u64 + 1) << OFFSET_BITS
 }
 
+#[inline]
 pub fn split(pointer: u64) -> (usize, usize) {
     ((pointer >> OFFSET_BITS) as usize, usize::try_from(pointer & ((1 << OFFSET_BITS) - 1)).unwrap_or(usize::MAX))
 }

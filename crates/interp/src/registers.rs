@@ -6,6 +6,7 @@ use chiaro_eval::Scalar;
 /// One bit for each lane.
 pub type Mask = u64;
 
+#[inline]
 pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
@@ -23,6 +24,7 @@ pub struct Register {
 }
 
 impl Register {
+    #[inline]
     pub fn part(self, start: u32, count: u32) -> Self {
         let start = start.min(self.count);
         Self { slot: self.slot + start, count: count.min(self.count - start), ..self }
@@ -38,6 +40,7 @@ pub fn uninitialized(origin: u16) -> u64 {
     UNINITIALIZED | u64::from(origin)
 }
 
+#[inline]
 pub fn origin_if_uninitialized(bits: u64) -> Option<u16> {
     (bits >> 16 == UNINITIALIZED >> 16).then_some(bits as u16)
 }
@@ -104,28 +107,36 @@ impl Registers {
     }
 
     /// Fills the active lanes of `result`. `row` is given each row's index within it.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, result: Register, row: impl Fn(&Self, usize) -> Row) {
         let first = self.first_row(result);
+        if (self.kept, self.shift, result.count) == (0, 0, 1) {
+            self.rows[first] = row(self, 0);
+            return;
+        }
         for index in 0..(result.count as usize) << self.shift {
             let (new, kept) = (row(self, index), (self.kept >> ((index & (self.depth() - 1)) * ROW_LANES)) as u8);
             let old = &mut self.rows[first + index];
             if kept == 0 {
                 *old = new;
             } else {
-                *old = std::array::from_fn(|lane| {
+                for lane in 0..ROW_LANES {
                     let keep = u64::from(kept >> lane & 1).wrapping_neg();
-                    old[lane] & keep | new[lane] & !keep
-                });
+                    old[lane] = old[lane] & keep | new[lane] & !keep;
+                }
             }
         }
     }
 
     /// `source` must be as long as `result`.
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, result: Register, source: Register) {
         let first = self.first_row(source);
-        self.fill(result, |registers, index| registers.rows[first + index]);
+        self.fill(
+            result,
+            #[inline(always)]
+            |registers, index| registers.rows[first + index],
+        );
     }
 
     pub fn splat(&mut self, result: Register, bits: u64) {
@@ -138,25 +149,38 @@ impl Registers {
         &mut self,
         result: Register,
         operands: [Register; N],
-        function: impl Fn([u64; N]) -> u64,
+        function: &impl Fn([u64; N]) -> u64,
     ) {
-        let wrap = |operand: Register| if operand.count == 1 { self.depth() - 1 } else { usize::MAX };
-        let operands = operands.map(|operand| (self.first_row(operand), wrap(operand)));
-        self.fill(result, |registers, index| {
-            let rows = operands.map(|(first, wrap)| &registers.rows[first + (index & wrap)]);
-            let mut row = [0; ROW_LANES];
-            for (lane, bits) in row.iter_mut().enumerate() {
-                *bits = function(rows.map(|row| row[lane]));
-            }
-            row
-        });
+        // Indexed loops, since the optimiser does not always see through `array::map`.
+        self.fill(
+            result,
+            #[inline(always)]
+            |registers, index| {
+                let (mut rows, mut row) = ([&[0; ROW_LANES]; N], [0; ROW_LANES]);
+                for which in 0..N {
+                    let own = if operands[which].count == 1 { index & (registers.depth() - 1) } else { index };
+                    rows[which] = &registers.rows[registers.first_row(operands[which]) + own];
+                }
+                for lane in 0..ROW_LANES {
+                    let mut bits = [0; N];
+                    for which in 0..N {
+                        bits[which] = rows[which][lane];
+                    }
+                    row[lane] = (*function)(bits);
+                }
+                row
+            },
+        );
     }
 
     /// A quick test, which sees all lanes and may err towards `true`.
     #[inline]
     pub fn may_be_uninitialized(&self, register: Register) -> bool {
         let rows = &self.rows[self.first_row(register)..][..(register.count as usize) << self.shift];
-        let all = rows.iter().fold(0, |all, row| row.iter().fold(all, |all, bits| all | bits));
+        let mut all = 0;
+        for row in rows {
+            all |= row[0] | row[1] | row[2] | row[3] | row[4] | row[5] | row[6] | row[7];
+        }
         all & UNINITIALIZED == UNINITIALIZED
     }
 

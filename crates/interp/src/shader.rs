@@ -145,6 +145,9 @@ impl<'a> Shader<'a> {
         // A pointer may be named before its place, and needs nothing of its pointee.
         let (pointers, others): (Vec<Id>, Vec<Id>) =
             module.globals.iter().partition(|&&id| module[id].op == Op::TypePointer);
+        // Constants may share an id, as a workgroup's size does with the constant that the source names it by.
+        let named = |&id: &Id| Some((self.decoration(id, None, Decoration::SpecId)?, self.name(id, None)?.to_owned()));
+        let names: FxHashMap<u32, String> = others.iter().filter_map(named).collect();
         for id in pointers.into_iter().chain(others) {
             if module[id].ty.is_none() {
                 self.types.insert(id, self.declare_type(id));
@@ -153,7 +156,11 @@ impl<'a> Shader<'a> {
                 if let (Ok([bits]), Some(number), Ok(ty)) =
                     (constant.as_deref_mut(), self.decoration(id, None, Decoration::SpecId), self.type_of(id))
                 {
-                    let given = specialize(SpecConstant { id: number, name: self.name(id, None), scalar: ty.scalar });
+                    let given = specialize(SpecConstant {
+                        id: number,
+                        name: names.get(&number).map(String::as_str),
+                        scalar: ty.scalar,
+                    });
                     *bits = given.map_or(*bits, |given| ty.scalar.truncate(given));
                 }
                 scalars += constant.as_ref().map_or(0, Vec::len);

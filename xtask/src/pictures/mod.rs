@@ -98,7 +98,7 @@ impl Case {
                 |[around, across]: [u32; 2]| (index / STEPS + around) % STEPS * STEPS + (index + across) % STEPS;
             [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0], [1, 1]].map(corner)
         };
-        let floor = [[-9.0, -0.2, -9.0], [9.0, -0.2, -9.0], [0.0, -0.2, 3.0]];
+        let floor = [[-9.0, -0.2, -2.5], [8.0, -0.2, -2.0], [0.0, -0.2, 3.0]];
         let count = STEPS * STEPS;
         ((0..count).map(position).chain(floor).collect(), (0..count).flat_map(quad).chain(count..count + 3).collect())
     }

@@ -135,9 +135,8 @@ impl Machine<'_> {
 impl Decoder<'_> {
     pub(super) fn load(&mut self) -> Result {
         let (pointer, result) = (self.id(0)?, self.result()?);
-        let (class, space, _) = self.pointer_type(pointer)?;
-        self.is_suspect[self.current] =
-            space == Space::Shared || matches!(class, StorageClass::Function | StorageClass::Private);
+        let (_, space, _) = self.pointer_type(pointer)?;
+        self.is_suspect[self.current] = self.may_be_uninitialized(pointer);
         self.note_visibility(space, 1);
         self.load_into(result, 0)
     }

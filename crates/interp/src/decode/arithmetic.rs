@@ -18,7 +18,7 @@ macro_rules! specialize {
         match $key {
             $($set::$op => {
                 const OP: $set = $set::$op;
-                return $decoder.map($operands, |operands| $function(operands).unwrap_or(0)).map(|()| true);
+                return $decoder.map($operands, #[inline(always)] |operands| $function(operands).unwrap_or(0)).map(|()| true);
             })+
             _ => {}
         }
@@ -174,18 +174,25 @@ impl Decoder<'_> {
         if left.scalar != Scalar::F32 || result.count != rows * columns {
             return Ok(false);
         }
-        let apply = |op, a: &Row, b: &Row| -> Row {
-            std::array::from_fn(|lane| binary(op, Scalar::F32, a[lane], b[lane]).unwrap_or(0))
-        };
         self.emit(move |machine| {
             let registers = &mut machine.subgroup.registers;
             for (column, row) in (0..columns).flat_map(|column| (0..rows).map(move |row| (column, row))) {
                 registers.fill(result.part(column * rows + row, 1), |registers, index| {
                     let factor =
                         |matrix: Register, slot| registers.row(registers.first_row(matrix.part(slot, 1)) + index);
-                    let term =
-                        |step| apply(Op::FMul, factor(left, step * rows + row), factor(right, column * inner + step));
-                    (1..inner).fold(term(0), |sum, step| apply(Op::FAdd, &sum, &term(step)))
+                    let mut sums = Row::default();
+                    for step in 0..inner {
+                        let (a, b) = (factor(left, step * rows + row), factor(right, column * inner + step));
+                        for lane in 0..sums.len() {
+                            let term = binary(Op::FMul, Scalar::F32, a[lane], b[lane]).unwrap_or(0);
+                            sums[lane] = if step == 0 {
+                                term
+                            } else {
+                                binary(Op::FAdd, Scalar::F32, sums[lane], term).unwrap_or(0)
+                            };
+                        }
+                    }
+                    sums
                 });
             }
         })?;

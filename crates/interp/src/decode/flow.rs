@@ -36,7 +36,7 @@ impl Decoder<'_> {
     pub(super) fn function(&mut self, function: &Function) -> Result {
         let (module, first_step) = (self.module, self.program.steps.len());
         self.starts.insert(function.id, first_step as u32);
-        function.parameters.iter().for_each(|&parameter| self.is_suspect[parameter] = true);
+        function.parameters.iter().for_each(|&parameter| self.is_suspect[parameter] = self.has_suspects);
         // For each block: the phis that it feeds, with their values.
         let mut feeds: FxHashMap<Id, Vec<(Id, Id)>> = FxHashMap::default();
         for &phi in function.blocks.iter().flat_map(|block| &block.instructions).filter(|&&id| module[id].op == Op::Phi)
@@ -135,7 +135,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn phi(&mut self) -> Result {
-        self.is_suspect[self.current] = true;
+        self.is_suspect[self.current] = self.has_suspects;
         let (result, mailbox) = (self.result()?, self.mailbox(self.current)?);
         self.copy(result, mailbox)
     }

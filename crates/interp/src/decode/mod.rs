@@ -14,6 +14,7 @@ mod printf;
 mod quad;
 mod subgroup;
 mod subnormal;
+mod suspects;
 mod variable;
 
 use std::sync::Arc;
@@ -47,6 +48,10 @@ struct Decoder<'a> {
     current: Id,
     /// The values that may hold what was never initialised.
     is_suspect: IdMap<Id, bool>,
+    /// The local variables that never do.
+    is_initialized: IdMap<Id, bool>,
+    /// Whether anything is read that may be uninitialised. If not, no phi or parameter is suspect either.
+    has_suspects: bool,
     /// Where it is not that of the pointer's type alone.
     layouts: FxHashMap<Id, Layout>,
     leaves: FxHashMap<Layout, Leaves>,
@@ -82,7 +87,7 @@ pub fn decode<'a>(
         outputs: Default::default(),
         is_serial: false,
     };
-    let (is_suspect, layouts, leaves, resource_counts, globals, mailboxes, starts) = Default::default();
+    let (is_suspect, is_initialized, layouts, leaves, resource_counts, globals, mailboxes, starts) = Default::default();
     let mut decoder = Decoder {
         shader,
         module: shader.module,
@@ -91,6 +96,8 @@ pub fn decode<'a>(
         find_nan: settings.find_nan,
         current: shader.entry_point.function,
         is_suspect,
+        is_initialized,
+        has_suspects: true,
         layouts,
         leaves,
         resource_counts,
@@ -99,6 +106,7 @@ pub fn decode<'a>(
         starts,
     };
     decoder.bind(inputs)?;
+    decoder.find_suspects();
     shader.functions.iter().try_for_each(|function| decoder.function(function))?;
     decoder.prologue()?;
     Ok(decoder.program)

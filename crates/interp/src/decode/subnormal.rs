@@ -22,10 +22,10 @@ impl Decoder<'_> {
     fn flush(&mut self, result: Register, value: Register) -> Result {
         match value.scalar {
             Scalar::F32 => self.emit(move |machine| {
-                machine.subgroup.registers.map(result, [value], |[bits]| Scalar::F32.flush_subnormal(bits))
+                machine.subgroup.registers.map(result, [value], &|[bits]| Scalar::F32.flush_subnormal(bits))
             }),
             scalar => self.emit(move |machine| {
-                machine.subgroup.registers.map(result, [value], |[bits]| scalar.flush_subnormal(bits))
+                machine.subgroup.registers.map(result, [value], &|[bits]| scalar.flush_subnormal(bits))
             }),
         }
     }

@@ -230,7 +230,7 @@ fn undefined_behaviour_is_reported_at_its_line() {
         ),
         (
             "",
-            "int a[7];\na[i - 1] = 1;",
+            "int a[7]; o[i] = 0;\na[i - 1] = 1;",
             "out-of-bounds 15: index -1 is out of bounds: `a` has 7 elements, in invocation (0, 0, 0)",
         ),
         (
@@ -250,7 +250,7 @@ fn undefined_behaviour_is_reported_at_its_line() {
         ),
         (
             "",
-            "if (i < 6)\nbarrier();",
+            "o[i] = 0; if (i < 6)\nbarrier();",
             "divergent-barrier 15: only 6 of the workgroup's 8 invocations reach this barrier, in invocation (0, 0, 0)",
         ),
         (

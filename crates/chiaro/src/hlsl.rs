@@ -176,7 +176,7 @@ pub struct RegisterShift {
 }
 
 pub(crate) fn stage_of(model: chiaro_spirv::ExecutionModel) -> Option<Stage> {
-    STAGES.iter().find(|row| row.1.model() == model).map(|row| row.0)
+    STAGES.iter().find(|row| Some(row.1) == front::Stage::from_model(model)).map(|row| row.0)
 }
 
 pub(crate) fn front_options(options: &crate::Options, source: &Source) -> front::Options {
@@ -220,6 +220,7 @@ pub(crate) fn front_options(options: &crate::Options, source: &Source) -> front:
         flattens_resource_arrays: own.flatten_resource_arrays,
         sorts_locations_by_name: own.sort_locations,
         inverts_position_w: own.invert_position_w,
+        inverts_mesh_y: options.invert_y && stage == Some(front::Stage::Mesh),
         subtracts_base_vertex: own.subtract_base_vertex,
         subtracts_base_instance: own.subtract_base_instance,
         reflects: own.decorate_for_reflection,

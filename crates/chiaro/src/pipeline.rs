@@ -95,6 +95,7 @@ fn compile_hlsl(
     let Some(module) = module.filter(|_| is_wanted) else {
         return Outcome::new(&session, options.deny_warnings, Some(Vec::new()));
     };
+    let options = &Options { invert_y: options.invert_y && !front.inverts_mesh_y, ..options.clone() };
     let words = back_end(&mut session, &module, front.target, options);
     words.iter().for_each(|words| hlsl::check_extensions(&mut session, words, &front));
     let stage = module.entry_point.as_ref().and_then(|entry| hlsl::stage_of(entry.model));

@@ -33,6 +33,7 @@ const KNOWN: &[(&str, usize, usize)] = &[
     ("shader", 1, 1),
     ("wavesize", 1, 3),
     ("waveopsincludehelperlanes", 0, 0),
+    ("vk::aliased_pointer", 0, 0),
     ("vk::binding", 1, 2),
     ("vk::builtin", 1, 1),
     ("vk::combinedimagesampler", 0, 0),
@@ -40,6 +41,17 @@ const KNOWN: &[(&str, usize, usize)] = &[
     ("vk::counter_binding", 1, 1),
     ("vk::depth_unchanged", 0, 0),
     ("vk::early_and_late_tests", 0, 0),
+    ("vk::ext_builtin_input", 1, 1),
+    ("vk::ext_builtin_output", 1, 1),
+    ("vk::ext_capability", 1, 1),
+    ("vk::ext_decorate", 1, usize::MAX),
+    ("vk::ext_decorate_id", 2, usize::MAX),
+    ("vk::ext_decorate_string", 2, usize::MAX),
+    ("vk::ext_extension", 1, 1),
+    ("vk::ext_instruction", 1, 2),
+    ("vk::ext_literal", 0, 0),
+    ("vk::ext_reference", 0, 0),
+    ("vk::ext_storage_class", 1, 1),
     ("vk::image_format", 1, 1),
     ("vk::index", 1, 1),
     ("vk::input_attachment_index", 1, 1),
@@ -49,6 +61,7 @@ const KNOWN: &[(&str, usize, usize)] = &[
     ("vk::push_constant", 0, 0),
     ("vk::shader_record_ext", 0, 0),
     ("vk::shader_record_nv", 0, 0),
+    ("vk::spvexecutionmode", 1, 1),
     ("vk::stencil_ref_unchanged_front", 0, 0),
     ("vk::stencil_ref_unchanged_back", 0, 0),
     ("vk::stencil_ref_greater_equal_front", 0, 0),
@@ -57,7 +70,34 @@ const KNOWN: &[(&str, usize, usize)] = &[
     ("vk::stencil_ref_less_equal_back", 0, 0),
 ];
 
+/// Those that only a global can have.
+const OF_GLOBALS: &[&str] = &[
+    "vk::binding",
+    "vk::constant_id",
+    "vk::counter_binding",
+    "vk::input_attachment_index",
+    "vk::push_constant",
+    "vk::shader_record_ext",
+    "vk::shader_record_nv",
+];
+
+/// Whether `name` is one of Vulkan's attributes that only some variables can have.
+pub fn is_selective(name: &str) -> bool {
+    name.starts_with("vk::") && !name.starts_with("vk::ext_") && name != "vk::aliased_pointer"
+}
+
 impl<'a> Checker<'a> {
+    /// Checks the attributes of a member, parameter or function.
+    pub fn check_inner_attributes(&mut self, attributes: &[Attribute]) -> Checked {
+        self.check_attributes(attributes)?;
+        let Some(Attribute { name, .. }) =
+            attributes.iter().find(|one| OF_GLOBALS.contains(&self.text(one.name.symbol)))
+        else {
+            return Ok(());
+        };
+        self.fail_at(Code::Attribute, name.span, format!("`{}` applies only to a global", self.text(name.symbol)))
+    }
+
     /// Reports attributes that are unknown, or have the wrong number of arguments.
     pub fn check_attributes(&mut self, attributes: &[Attribute]) -> Checked {
         for Attribute { name, arguments } in attributes {

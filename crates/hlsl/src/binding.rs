@@ -1,6 +1,7 @@
 //! Descriptor sets and bindings: from attributes first, then from registers, and then the lowest that are free.
 
-use chiaro_hir::{Operand, Slot, VariableId};
+use chiaro_base::Span;
+use chiaro_hir::{ArrayLength, Operand, Slot, VariableId};
 use chiaro_spirv::Decoration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -114,12 +115,23 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// How many bindings a variable keeps others from.
+    fn width(&self, variable: VariableId) -> u32 {
+        match self.module.types.as_array(self.module[variable].ty) {
+            Some((_, ArrayLength::Fixed(length))) if self.resources.has_structs => length.min(1 << 16),
+            _ => 1,
+        }
+    }
+
     fn place(&mut self, variables: &[VariableId], (first, set): (u32, u32), taken: &mut Taken) {
-        for (offset, &variable) in (0..).zip(variables) {
-            let (qualifiers, binding) = (&mut self.module.variables[variable].qualifiers, first.saturating_add(offset));
+        let mut binding = first;
+        for &variable in variables {
+            let (width, qualifiers) = (self.width(variable), &mut self.module.variables[variable].qualifiers);
             qualifiers.set(Slot::Set, set);
             qualifiers.set(Slot::Binding, binding);
-            taken.bindings.insert((binding, set));
+            let next = binding.saturating_add(width);
+            taken.bindings.extend((binding..next).map(|binding| (binding, set)));
+            binding = next;
         }
     }
 
@@ -156,7 +168,8 @@ impl<'a> Checker<'a> {
             if automatic.contains(&index) {
                 let set = self.space_of(binding);
                 let least = if self.options.shifts_automatic_bindings { self.shift(binding.letter, set) } else { 0 };
-                self.place(&binding.variables, (taken.free(set, least, binding.variables.len()), set), taken);
+                let count = binding.variables.iter().map(|&variable| self.width(variable) as usize).sum();
+                self.place(&binding.variables, (taken.free(set, least, count), set), taken);
             }
             binding
                 .counters
@@ -172,6 +185,13 @@ impl<'a> Checker<'a> {
         for (variables, explicit) in
             std::mem::take(&mut self.resources.heaps).into_iter().zip(self.options.heap_bindings)
         {
+            if explicit.is_none() && !variables.is_empty() && !self.options.register_bindings.is_empty() {
+                _ = self.fail_at::<()>(
+                    Code::Resource,
+                    Span::NONE,
+                    "with `-fvk-bind-register`, a heap that is used needs its `-fvk-bind-*-heap`",
+                );
+            }
             let binding = explicit.unwrap_or_else(|| (taken.free(0, 0, 1), 0));
             variables.into_iter().for_each(|variable| self.place(&[variable], binding, taken));
         }

@@ -88,6 +88,11 @@ impl Checker<'_> {
 
     pub fn zero(&mut self, ty: Type) -> Value {
         let lowered = self.lowered(ty);
+        // SPIR-V has no null constant of a physical pointer.
+        if self.module.types.contents(lowered).contains(chiaro_hir::Contents::REFERENCE) {
+            let zero = self.uint(0);
+            return self.cast(zero, ty).unwrap_or(zero);
+        }
         let zero = self.module.zero(lowered);
         self.constant(zero, ty)
     }

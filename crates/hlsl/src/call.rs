@@ -165,6 +165,13 @@ impl<'a> Checker<'a> {
     /// `arguments` fit the function's signature.
     pub fn call(&mut self, function: FunctionId, object: Option<Value>, arguments: &[Value]) -> Checked<Value> {
         let (span, signature) = (self.span, self.signature_of(function));
+        if self.attribute(&self.functions[function].syntax.attributes, "vk::ext_instruction").is_some() {
+            let all = (0..signature.parameters.len())
+                .map(|index| self.argument_at(function, arguments, index))
+                .collect::<Checked<Vec<_>>>()?;
+            self.span = span;
+            return self.inline_instruction(function, &all);
+        }
         let (mut passed, mut types) = (SmallVec::<[hir::Argument; 4]>::new(), Vec::new());
         let (mut before, mut write_backs) = (Setup::new(), SmallVec::<[(Value, Value); 1]>::new());
         if let Some(owner) = self.functions[function].owner {
@@ -186,13 +193,12 @@ impl<'a> Checker<'a> {
         };
         let has_setup = signature.parameters.iter().zip(arguments).any(is_roundabout);
         for (index, parameter) in signature.parameters.iter().enumerate() {
-            let argument = match (arguments.get(index), parameter.default) {
-                (None, Some(default)) => {
-                    self.within(self.functions[function].scope, |this| this.initializer(default, parameter.ty))?
-                }
-                (given, _) => given.copied().ok_or(crate::Failed)?,
-            };
+            let argument = self.argument_at(function, arguments, index)?;
             self.span = span;
+            if let Some(outputs) = self.as_mesh_outputs(argument, parameter.ty) {
+                types.push(outputs);
+                continue;
+            }
             let ty = if self.is_same_resource(argument.ty, parameter.ty) && parameter.passing == Passing::In {
                 argument.ty
             } else {
@@ -237,6 +243,17 @@ impl<'a> Checker<'a> {
             Some(kept) => self.after(&before, kept),
             None => self.effects_of(&before),
         })
+    }
+
+    /// The argument that is given, or else the parameter's default.
+    fn argument_at(&mut self, function: FunctionId, arguments: &[Value], index: usize) -> Checked<Value> {
+        let parameter = self.signature_of(function).parameters[index];
+        match (arguments.get(index), parameter.default) {
+            (None, Some(default)) => {
+                self.within(self.functions[function].scope, |this| this.initializer(default, parameter.ty))
+            }
+            (given, _) => given.copied().ok_or(crate::Failed),
+        }
     }
 
     /// `value` as what is no place, so that passing it by reference makes a copy.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::enumeration::Enumeration;
 use crate::function::{Body, Function, FunctionId, Genericity, Instance};
+use crate::inline_spirv::InlineSpirv;
 use crate::object::{Object, ObjectId};
 use crate::place::{Indirect, IndirectId, Value};
 use crate::record::{Record, RecordId};
@@ -58,6 +59,7 @@ pub struct Checker<'a> {
     pub indirects: Arena<IndirectId, Indirect>,
     pub resources: resource::Resources,
     pub stages: stage::Shared,
+    pub inline_spirv: InlineSpirv,
 }
 
 impl<'a> Checker<'a> {
@@ -103,6 +105,7 @@ impl<'a> Checker<'a> {
             object_ids: FxHashMap::default(),
             indirects: Arena::default(),
             stages: stage::Shared::default(),
+            inline_spirv: InlineSpirv::default(),
         }
     }
 
@@ -113,6 +116,7 @@ impl<'a> Checker<'a> {
             self.finish_globals();
             _ = self.entry_points();
             self.assign_bindings();
+            self.finish_pointers();
         }
         if self.options.is_strict {
             self.module

@@ -4,6 +4,7 @@ use chiaro_hir::layout::{Layouts, Rules};
 use chiaro_hir::{self as hir, ExpressionKind, Flags, Slot, Storage, StructId, VariableId};
 use chiaro_spirv::StorageClass;
 
+use crate::attribute::is_selective;
 use crate::binding::Binding;
 use crate::checker::Checker;
 use crate::object::Kind;
@@ -116,7 +117,8 @@ impl<'a> Checker<'a> {
             return self.fail(Code::Type, format!("a global `{}` must be `static`", self.spell(ty)));
         }
         if let Some(attribute) = attributes.iter().find(|attribute| {
-            self.text(attribute.name.symbol).strip_prefix("vk::").is_some_and(|rest| rest != "offset")
+            let name = self.text(attribute.name.symbol);
+            is_selective(name) && name != "vk::offset"
         }) {
             return self.fail_at(
                 Code::Attribute,
@@ -149,6 +151,7 @@ impl<'a> Checker<'a> {
             .or(register.map(|slot| slot.1.saturating_mul(16)));
         offset.into_iter().for_each(|offset| member.qualifiers.set(Slot::Offset, offset));
         member.qualifiers.flags.set(Flags::READ_ONLY, block.is_texture);
+        self.decorate_inline(&mut member.qualifiers, attributes)?;
         let members = &mut self.module.types.structs[block.definition].members;
         let index = members.len() as u32;
         members.push(member);

@@ -75,6 +75,7 @@ impl Checker<'_> {
                 Some(RESHAPE + self.cost(self.objects[id].element, to)?)
             }
             _ if self.is_same_resource(from, to) || self.is_descriptor_of(from, to) => Some(0),
+            _ if self.is_same_pointer(from, to) => Some(RESHAPE),
             _ => (self.options.version < 2021 && self.has_same_leaves(from, to)).then_some(TRUNCATION),
         }
     }
@@ -132,8 +133,11 @@ impl Checker<'_> {
     }
 
     fn can_cast(&self, from: Type, to: Type) -> bool {
-        let is_data =
-            |ty| ty != Type::Void && ty != Type::String && !self.holds(ty).intersects(Holds::RESOURCES | Holds::STATE);
+        let is_data = |ty| {
+            !matches!(ty, Type::Void | Type::String)
+                && self.as_object(ty).is_none_or(|object| object.as_array().is_some())
+                && !self.holds(ty).intersects(Holds::RESOURCES | Holds::STATE)
+        };
         match self.as_arithmetic(from).zip(self.as_arithmetic(to)) {
             Some((from, to)) => shape_cost(from.shape, to.shape).is_some(),
             None => is_data(from) && is_data(to) && (self.leaves(from) == 1 || self.leaves(from) >= self.leaves(to)),
@@ -150,6 +154,7 @@ impl Checker<'_> {
                 return Ok(self.whole(part));
             }
             (Type::Record(_), _) if let Some(converted) = self.call_conversion(value, to) => return converted,
+            _ if let Some(converted) = self.pointer_cast(value, to) => return converted,
             (from, _) if self.is_descriptor_of(from, to) => return self.heap_resource(value, to),
             (from, _) if self.is_same_resource(from, to) => return self.convert_resource(value, to),
             (Type::Object(id), _) if matches!(self.objects[id].kind, object::Kind::Constants { .. }) => {

@@ -48,6 +48,7 @@ impl Dialect for Hlsl<'_> {
         let options = self.options;
         match name.strip_prefix("__")? {
             "hlsl_dx_compiler" | "spirv__" | "DXC_VERSION_MAJOR" | "SPIRV_MAJOR_VERSION__" => Some(1),
+            "has_feature(hlsl_vk_buffer_pointer)" | "has_extension(hlsl_vk_buffer_pointer)" => Some(1),
             "DXC_VERSION_MINOR" => Some(8),
             "DXC_VERSION_RELEASE" | "DXC_VERSION_COMMITS" => Some(0),
             "SPIRV_MINOR_VERSION__" => Some(options.target.version.minor.into()),

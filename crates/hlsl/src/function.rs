@@ -14,6 +14,7 @@ use crate::scope::{Entity, ScopeId};
 use crate::stage::Restriction;
 use crate::syntax::{self, Modifiers, NodeId, StatementKind, TemplateParameter};
 use crate::template::Argument;
+use crate::type_name::Qualified;
 use crate::types::{Holds, Type};
 use crate::{Checked, Code};
 
@@ -82,10 +83,13 @@ pub struct Body {
 
 impl<'a> Checker<'a> {
     pub fn signature(&mut self, syntax: &'a syntax::Function) -> Checked<Signature> {
-        let (result, mut parameters) = (self.resolve_type(&syntax.result)?.ty, Vec::new());
+        let (Qualified { ty: result, modifiers }, mut parameters) = (self.resolve_type(&syntax.result)?, Vec::new());
+        if modifiers.contains(Modifiers::AUTO) {
+            return self.unsupported("`auto` as the type of a result");
+        }
         let result = self.with_dimensions(result, &syntax.declarator.dimensions)?;
         for parameter in &syntax.parameters {
-            self.check_attributes(&parameter.attributes)?;
+            self.check_inner_attributes(&parameter.attributes)?;
             let resolved = self.resolve_type(&parameter.ty)?;
             let (ty, modifiers) =
                 (self.with_dimensions(resolved.ty, &parameter.declarator.dimensions)?, resolved.modifiers);
@@ -117,7 +121,7 @@ impl<'a> Checker<'a> {
     pub fn declare_function(&mut self, syntax: &'a syntax::Function, genericity: Genericity<'a>) -> Checked {
         let (path, name) = (&syntax.declarator.path, syntax.declarator.name());
         self.span = name.span;
-        self.check_attributes(&syntax.attributes)?;
+        self.check_inner_attributes(&syntax.attributes)?;
         let outer = self.resolve_qualifiers(path)?.map(|outer| self.scope_of(outer, name.span)).transpose()?;
         let (home, scope) = outer.map_or((self.scope, self.scope), |home| (home, self.member_scope(home)));
         let template = if let Genericity::Parameters(parameters) = genericity { parameters } else { &[] };
@@ -314,11 +318,18 @@ impl<'a> Checker<'a> {
         for ((written, parameter), ty) in syntax.parameters.iter().zip(&signature.parameters).zip(types) {
             let name = written.declarator.name();
             self.sized_type(parameter.ty, &syntax::Declarator::of(name))?;
-            if let Some(global) = self.bound_parameter(id, written, parameter)? {
+            let outputs = self.mesh_outputs_of(ty, parameter.ty);
+            if let Some(global) =
+                outputs.map_or_else(|| self.bound_parameter(id, written, parameter), |outputs| Ok(Some(outputs)))?
+            {
                 self.declare(name, Entity::Value(global))?;
                 continue;
             }
-            let (lowered, qualifiers) = (self.lowered(ty), self.qualifiers(ty, parameter.modifiers));
+            let (lowered, mut qualifiers) = (self.lowered(ty), self.qualifiers(ty, parameter.modifiers));
+            self.require_attributes(&written.attributes)?;
+            if written.declarator.annotations.semantic.is_none() {
+                self.decorate_inline(&mut qualifiers, &written.attributes)?;
+            }
             let variable =
                 self.new_variable(name.symbol, name.span, lowered, Storage::Parameter(parameter.passing), qualifiers);
             let value = self.variable(
@@ -332,8 +343,12 @@ impl<'a> Checker<'a> {
         if signature.result != Type::Void {
             self.complete(signature.result, syntax.result.span)?;
         }
-        let (result, qualifiers) =
+        let (result, mut qualifiers) =
             (self.lowered(signature.result), self.qualifiers(signature.result, syntax.result.modifiers));
+        self.require_attributes(&syntax.attributes)?;
+        if syntax.declarator.annotations.semantic.is_none() {
+            self.decorate_inline(&mut qualifiers, &syntax.attributes)?;
+        }
         let control = self
             .attribute(&syntax.attributes, "noinline")
             .map_or(FunctionControl::None, |_| FunctionControl::DontInline);

@@ -112,7 +112,11 @@ impl Checker<'_> {
         let mut supply = Supply { values: vec![value], repeats: false, setup: Setup::new() };
         if self.leaves(value.ty) == 1 {
             let is_zero = |value: chiaro_eval::Value| value.components() == [0];
-            if self.constant_of(value).and_then(|constant| self.module.value_of(constant)).is_some_and(is_zero) {
+            let lowered = self.lowered(ty);
+            let has_pointers = self.module.types.contents(lowered).contains(chiaro_hir::Contents::REFERENCE);
+            if !has_pointers
+                && self.constant_of(value).and_then(|constant| self.module.value_of(constant)).is_some_and(is_zero)
+            {
                 return Ok(self.zero(ty));
             }
             while let Some(&top) = supply.values.last().filter(|top| self.as_arithmetic(top.ty).is_none()) {

@@ -10,6 +10,10 @@ use crate::{Checked, Code};
 impl Checker<'_> {
     pub fn number(&mut self, spelling: Symbol) -> Checked<Value> {
         let text = self.text(spelling);
+        if let Some(quoted) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+            let code = unescape(&format!("\"{quoted}\"")).chars().next().map_or(0, u32::from);
+            return Ok(self.integer_constant(Base::Int, code.into()));
+        }
         let is_decimal = !text.starts_with('0');
         let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
         let is_float = !is_hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']);
@@ -29,6 +33,7 @@ impl Checker<'_> {
 }
 
 fn float(text: &str, has_16_bit_types: bool) -> Option<(Base, u64)> {
+    let text = &text.replacen("1.#INF", "1e999", 1);
     let digits = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
     let base = match &text[digits.len()..] {
         "" => Base::LiteralFloat,

@@ -1,9 +1,11 @@
 //! The built-in object types: textures, buffers, samplers, patches and streams.
 
 use chiaro_base::define_id;
+use chiaro_hir::{Operand, TypeId};
 use chiaro_spirv::{Dim, ExecutionMode, ImageFormat};
 
 use crate::checker::Checker;
+use crate::stage::PortId;
 use crate::template::Argument;
 use crate::types::{Array, Base, Holds, Type};
 use crate::{Checked, Code};
@@ -72,6 +74,17 @@ pub enum Kind {
     Descriptor {
         of_samplers: bool,
     },
+    /// Outputs of a mesh shader as an argument. The callee is instantiated for them, and nothing is passed.
+    Outputs(PortId),
+    /// `vk::BufferPointer`.
+    Pointer,
+    /// `vk::SpirvType`. Only one that is laid out as the source says can lie in a buffer.
+    Inline {
+        ty: TypeId,
+        has_layout: bool,
+    },
+    /// `vk::integral_constant` and `vk::Literal`, which are only operands of inline types.
+    Operand(Operand),
 }
 
 const fn texture(dim: Dim, traits: u8) -> Kind {
@@ -180,7 +193,7 @@ pub struct Object {
     pub kind: Kind,
     /// `Void` where there is none.
     pub element: Type,
-    /// The control points of a patch, or the flags of a ray query.
+    /// The control points of a patch, the flags of a ray query, or the alignment of a pointer.
     pub count: u32,
     /// Of an element that is a matrix.
     pub is_row_major: bool,
@@ -196,14 +209,28 @@ impl Object {
     }
 
     pub fn name(&self) -> String {
-        let name = KINDS.iter().find(|row| row.1 == self.kind).map_or("descriptor", |row| row.0);
+        let name = match self.kind {
+            Kind::Pointer => "vk::BufferPointer",
+            Kind::Inline { .. } => "vk::SpirvType",
+            Kind::Operand(Operand::Literal(_)) => "vk::Literal",
+            Kind::Operand(_) => "vk::integral_constant",
+            kind => KINDS.iter().find(|row| row.1 == kind).map_or("descriptor", |row| row.0),
+        };
         if self.is_ordered { name.replacen("RW", ORDERED, 1) } else { name.into() }
     }
 
     pub fn is_resource(&self) -> bool {
         !matches!(
             self.kind,
-            Kind::RayQuery | Kind::Stream(_) | Kind::Patch { .. } | Kind::Heap { .. } | Kind::Descriptor { .. }
+            Kind::Pointer
+                | Kind::Inline { .. }
+                | Kind::Operand(_)
+                | Kind::Outputs(_)
+                | Kind::RayQuery
+                | Kind::Stream(_)
+                | Kind::Patch { .. }
+                | Kind::Heap { .. }
+                | Kind::Descriptor { .. }
         )
     }
 

@@ -1,7 +1,7 @@
 //! What the caller chooses.
 
 use chiaro_preprocess::Prelude;
-use chiaro_spirv::{ExecutionModel, Target};
+use chiaro_spirv::{ExecutionModel, Target, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -49,7 +49,11 @@ impl Stage {
     }
 
     pub fn from_model(model: ExecutionModel) -> Option<Self> {
-        STAGES.iter().find(|row| row.2 == model).map(|row| row.0)
+        match model {
+            ExecutionModel::MeshNV => Some(Self::Mesh),
+            ExecutionModel::TaskNV => Some(Self::Amplification),
+            _ => STAGES.iter().find(|row| row.2 == model).map(|row| row.0),
+        }
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
@@ -127,6 +131,8 @@ pub struct Options {
     pub flattens_resource_arrays: bool,
     pub sorts_locations_by_name: bool,
     pub inverts_position_w: bool,
+    /// In the other stages, lowering inverts `y`.
+    pub inverts_mesh_y: bool,
     pub subtracts_base_vertex: bool,
     pub subtracts_base_instance: bool,
     /// Records semantics, counters and resource types in decorations.
@@ -140,6 +146,16 @@ pub struct Options {
 }
 
 impl Options {
+    /// NVIDIA's older extension is used only where it is asked for by name.
+    pub(crate) fn has_older_ray_tracing(&self) -> bool {
+        self.extensions.iter().any(|name| name == "SPV_NV_ray_tracing")
+    }
+
+    /// As in DXC, NVIDIA's older extension is used wherever the standard one cannot be.
+    pub(crate) fn has_older_meshes(&self) -> bool {
+        self.target.version < Version::V1_4 || !self.allows("SPV_EXT_mesh_shader")
+    }
+
     pub fn allows(&self, extension: &str) -> bool {
         let covers = |allowed: &String| allowed == extension || allowed == "KHR" && extension.starts_with("SPV_KHR_");
         self.extensions.is_empty() || self.extensions.iter().any(covers)

@@ -205,6 +205,14 @@ impl Checker<'_> {
             Some(Indirect::Output(..) | Indirect::Slice(..)) => {
                 return self.fail(Code::ReadOnly, "this needs an index");
             }
+            Some(Indirect::Part(whole, Selector::Components(chosen)))
+                if let Some(Indirect::Output(port, Some(vertex))) = self.as_indirect(whole) =>
+            {
+                for (index, component) in (0..).zip(chosen) {
+                    let value = self.components(value, &[index]);
+                    self.write_component(port, vertex, component, value, setup)?;
+                }
+            }
             Some(Indirect::Part(whole, selector)) if whole.access != Access::Writable => {
                 let copy = self.copy(whole, setup);
                 let part = self.select(copy, selector)?;

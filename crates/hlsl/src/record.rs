@@ -152,7 +152,8 @@ impl<'a> Checker<'a> {
     #[inline(never)]
     fn declare_fields(&mut self, id: RecordId, variables: &'a Variables, members: &mut Vec<Member>) -> Checked {
         let Qualified { ty, modifiers } = self.resolve_type(&variables.ty)?;
-        self.check_attributes(&variables.attributes)?;
+        self.check_inner_attributes(&variables.attributes)?;
+        self.require_with_type(Type::Record(id), &variables.attributes)?;
         for declarator @ Declarator { annotations, .. } in &variables.declarators {
             let name = declarator.name();
             let ty = self.sized_type(ty, declarator)?;
@@ -186,6 +187,10 @@ impl<'a> Checker<'a> {
             let mut member = self.new_member(field.name, ty, field.modifiers);
             if let Some(offset) = self.attribute_number(field.attributes, "vk::offset", 0)? {
                 member.qualifiers.set(Slot::Offset, offset);
+            }
+            // The decorations of an input or output belong to its own variable.
+            if field.semantic.is_none() {
+                self.decorate_inline(&mut member.qualifiers, field.attributes)?;
             }
             members.push(member);
         }

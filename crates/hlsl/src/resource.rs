@@ -30,12 +30,16 @@ pub struct Resources {
     pairs: FxHashMap<(TypeId, TypeId), TypeId>,
     counter_block: Option<TypeId>,
     pub bindings: Vec<Binding>,
+    /// Whether a global struct holds resources. In DXC, each array then takes a binding for each element.
+    pub has_structs: bool,
     /// The counters that the code names, in that order.
     pub used_counters: Vec<VariableId>,
     /// The `cbuffer` or `tbuffer` whose members are being declared.
     pub open_buffer: Option<Block>,
     pub globals: Option<Block>,
     pub push_constants: Option<Span>,
+    /// The block that each type of buffer pointer points to.
+    pub pointees: Vec<(Object, hir::StructId)>,
     /// The array that stands for a heap, for each type of resource.
     pub heap_views: FxHashMap<Type, Value>,
     /// The variables of the heaps of resources, samplers and counters.
@@ -173,7 +177,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The type of the global that holds a resource or an array of them, or that holds their counters.
-    fn bound_type(&mut self, ty: Type, of_counter: bool) -> TypeId {
+    pub fn bound_type(&mut self, ty: Type, of_counter: bool) -> TypeId {
         if let Some(array) = self.as_array(ty) {
             let element = self.bound_type(array.element, of_counter);
             return self.module.types.array(element, array.length.map_or(ArrayLength::Unsized, ArrayLength::Fixed));
@@ -234,6 +238,8 @@ impl<'a> Checker<'a> {
                 self.lowered(Type::Array(array))
             }
             Some(Object { kind: Kind::RayQuery, .. }) => self.opaque("RayQuery", Op::TypeRayQueryKHR),
+            Some(Object { kind: Kind::Inline { ty, .. }, .. }) => ty,
+            Some(object @ Object { kind: Kind::Pointer, .. }) => self.lowered_pointer(object),
             Some(object) if !object.is_resource() => TypeId::scalar(Scalar::U32),
             _ if self.has_counter(ty) => {
                 let (buffer, counter) = (self.pointer_type(ty, false), self.pointer_type(ty, true));
@@ -384,6 +390,8 @@ impl<'a> Checker<'a> {
     pub fn require_storable(&mut self, holds: Holds) -> Checked {
         if holds.contains(Holds::UNSTORABLE_MATRIX) {
             self.unsupported("column-major matrices of integers or booleans in buffers: use `row_major`")
+        } else if holds.contains(Holds::OPAQUE) {
+            self.unsupported("inline SPIR-V types in buffers, other than pointers and scalars of their natural size")
         } else {
             Ok(())
         }
@@ -462,7 +470,9 @@ impl<'a> Checker<'a> {
                 .map(|field| (format!("{name}.{}", self.text(field.name.symbol)), field.ty))
                 .collect(),
             (_, Some((element, Some(length))))
-                if object.is_none() || self.options.flattens_resource_arrays || is_member =>
+                if object.is_none()
+                    || self.options.flattens_resource_arrays
+                    || is_member && matches!(element, Type::Array(_)) =>
             {
                 (0..length.min(MOST_BINDINGS as u32 + 2)).map(|index| (format!("{name}[{index}]"), element)).collect()
             }
@@ -472,7 +482,12 @@ impl<'a> Checker<'a> {
                     "Vulkan has no arrays of arrays of resources: use `-fspv-flatten-resource-arrays`",
                 );
             }
-            _ if let Some(object) = object => return self.bind_one(name, ty, object, declared, binding),
+            _ if let Some(object) = object => {
+                let value = self.bind_one(name, ty, object, declared, binding)?;
+                self.resources.has_structs |= is_member;
+                // In a struct, an array is a list of its elements.
+                return Ok(if is_member { Value { access: Access::Uniform, ..self.cast(value, ty)? } } else { value });
+            }
             _ => return self.fail(
                 Code::Resource,
                 "a global struct can hold resources or data, but not both, and an array of such structs needs a length",
@@ -504,6 +519,7 @@ impl<'a> Checker<'a> {
             let kind = self.symbol(&self.spell(self.innermost(ty)).to_ascii_lowercase().replacen('<', ":<", 1));
             self.decorate(&mut qualifiers, Decoration::UserTypeGOOGLE, &[Operand::String(kind)]);
         }
+        self.decorate_inline(&mut qualifiers, declared.attributes)?;
         let attachment = self.attribute_number(declared.attributes, "vk::input_attachment_index", 0)?;
         match (attachment, matches!(object.kind, Kind::Texture(texture) if texture.dim == Dim::SubpassData)) {
             (Some(index), true) => qualifiers.set(Slot::InputAttachmentIndex, index),

@@ -85,6 +85,8 @@ bitflags::bitflags! {
         const INDICES = 1 << 25;
         const PAYLOAD = 1 << 26;
         const LINEAR = 1 << 27;
+        /// The type is the initialiser's.
+        const AUTO = 1 << 28;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::scope::Entity;
 use crate::syntax::{Dimensions, Modifiers, TypeBase, TypeName};
 use crate::template::Argument;
 use crate::types::{BASES, Base, Number, Shape, Type};
-use crate::{Checked, Code};
+use crate::{Checked, Code, inline_spirv};
 
 const ALIASES: [(&str, Base); 7] = [
     ("dword", Base::Uint),
@@ -23,9 +23,6 @@ const ALIASES: [(&str, Base); 7] = [
 /// How the names of the built-in types start that chiaro does not have.
 const UNSUPPORTED: &[&str] = &[
     "FeedbackTexture2D",
-    "BufferPointer",
-    "SpirvType",
-    "SpirvOpaqueType",
     "DispatchNodeInputRecord",
     "RWDispatchNodeInputRecord",
     "GroupNodeInputRecords",
@@ -37,8 +34,6 @@ const UNSUPPORTED: &[&str] = &[
     "EmptyNodeOutput",
     "GroupNodeOutputRecords",
     "ThreadNodeOutputRecords",
-    "integral_constant",
-    "Literal",
 ];
 
 /// What a word such as `float3x4` names.
@@ -62,6 +57,7 @@ pub fn is_unsupported(word: &str) -> bool {
 pub fn is_template(word: &str) -> bool {
     matches!(word, "vector" | "matrix")
         || Kind::named(word).or_else(|| Kind::ordered(word)).is_some_and(Kind::takes_arguments)
+        || inline_spirv::Template::named(word).is_some()
         || is_unsupported(word)
 }
 
@@ -91,6 +87,7 @@ pub enum BuiltInTemplate {
     Matrix,
     Object(Kind),
     Ordered(Kind),
+    Vulkan(inline_spirv::Template),
 }
 
 impl<'a> Checker<'a> {
@@ -99,6 +96,10 @@ impl<'a> Checker<'a> {
         let ty = match word {
             "void" => Type::Void,
             "string" => Type::String,
+            "auto" => return Some(Entity::Type(Qualified { ty: Type::Void, modifiers: Modifiers::AUTO })),
+            _ if let Some(template) = word.strip_prefix("vk::").and_then(inline_spirv::Template::named) => {
+                return Some(Entity::BuiltInTemplate(BuiltInTemplate::Vulkan(template)));
+            }
             "vector" => return Some(Entity::BuiltInTemplate(BuiltInTemplate::Vector)),
             "matrix" => return Some(Entity::BuiltInTemplate(BuiltInTemplate::Matrix)),
             "RayDesc" => {
@@ -135,6 +136,7 @@ impl<'a> Checker<'a> {
         let base = match (template, arguments.first()) {
             (BuiltInTemplate::Object(kind), _) => return self.instantiate_object(kind, false, arguments),
             (BuiltInTemplate::Ordered(kind), _) => return self.instantiate_object(kind, true, arguments),
+            (BuiltInTemplate::Vulkan(template), _) => return self.instantiate_vulkan(template, arguments),
             (_, None) => Base::Float,
             (_, Some(&Argument::Type(Type::Number(Number { base, shape: Shape::Scalar }), _))) => base,
             _ => return self.fail(Code::Template, "the components of a vector or matrix must be scalars"),

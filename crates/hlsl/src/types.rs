@@ -7,7 +7,7 @@ use chiaro_base::{Span, Symbol, define_id, limits};
 use chiaro_hir::{ArrayLength, Scalar, ScalarKind, TypeId};
 
 use crate::checker::Checker;
-use crate::object::{Object, ObjectId};
+use crate::object::{Kind, Object, ObjectId};
 use crate::record::RecordId;
 use crate::{Checked, Code};
 
@@ -200,6 +200,8 @@ bitflags::bitflags! {
         const STATE = 1 << 2;
         /// A matrix of integers or booleans that is column-major.
         const UNSTORABLE_MATRIX = 1 << 3;
+        /// An inline SPIR-V type without a layout.
+        const OPAQUE = 1 << 4;
     }
 }
 
@@ -241,7 +243,11 @@ impl Checker<'_> {
         match self.innermost(ty) {
             Type::Record(id) => self.records[id].holds,
             Type::Object(id) if self.objects[id].is_resource() => Holds::RESOURCES,
-            Type::Object(_) => Holds::STATE,
+            Type::Object(id) => match self.objects[id].kind {
+                Kind::Pointer | Kind::Inline { has_layout: true, .. } => Holds::DATA,
+                Kind::Inline { .. } => Holds::DATA | Holds::OPAQUE,
+                _ => Holds::STATE,
+            },
             _ => Holds::DATA,
         }
     }
@@ -272,6 +278,7 @@ impl Checker<'_> {
         if !is_complete {
             return self.fail_at(Code::Type, span, format!("`{}` is an incomplete type", self.spell(ty)));
         }
+        self.note_use_of(self.innermost(ty));
         let lowered = self.lowered(ty);
         if self.module.types.depth(lowered) > limits::TYPE_DEPTH {
             return self.fail_at(

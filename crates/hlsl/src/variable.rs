@@ -4,11 +4,12 @@ use chiaro_base::Symbol;
 use chiaro_hir::{ConstantKind, ExpressionKind, StatementKind, Storage};
 use chiaro_spirv::StorageClass;
 
+use crate::attribute::is_selective;
 use crate::checker::Checker;
 use crate::object::Kind;
 use crate::place::{Access, Value};
 use crate::scope::Entity;
-use crate::syntax::{Attribute, Declarator, Modifiers, Name, Variables};
+use crate::syntax::{Attribute, Declarator, Modifiers, Name, NodeId, Variables};
 use crate::type_name::Qualified;
 use crate::types::{Holds, Shape, Type};
 use crate::{Checked, Code};
@@ -64,9 +65,13 @@ impl<'a> Checker<'a> {
                 | Modifiers::COLUMN_MAJOR
                 | Modifiers::COHERENT
                 | Modifiers::PRECISE;
+            self.require_with_type(ty, attributes)?;
             return self.declare(name, Entity::Type(Qualified { ty, modifiers: modifiers & kept }));
         }
-        self.complete(ty, name.span)?;
+        if !modifiers.contains(Modifiers::AUTO) {
+            self.complete(ty, name.span)?;
+        }
+        self.require_attributes(attributes)?;
         self.span = name.span;
         let declared = Declared { name, ty, modifiers, attributes, declarator };
         let is_local = self.body.function.is_some() && self.scopes[self.scope].record.is_none();
@@ -74,14 +79,23 @@ impl<'a> Checker<'a> {
             && !modifiers.intersects(Modifiers::STATIC | Modifiers::GROUP_SHARED)
             && !declarator.path.is_qualified();
         if let Some(attribute) =
-            attributes.iter().find(|attribute| !is_bound && self.text(attribute.name.symbol).starts_with("vk::"))
+            attributes.iter().find(|attribute| !is_bound && is_selective(self.text(attribute.name.symbol)))
         {
             let message =
                 format!("`{}` applies only to what the host program supplies", self.text(attribute.name.symbol));
             return self.fail_at(Code::Attribute, attribute.name.span, message);
         }
         let value = match () {
+            () if modifiers.contains(Modifiers::AUTO)
+                && (is_bound || ty != Type::Void || declarator.initializer.is_none()) =>
+            {
+                return self.fail(
+                    Code::Type,
+                    "`auto` needs an initialiser, and a local or `static` variable that is no array",
+                );
+            }
             () if declarator.path.is_qualified() => return self.define_static_member(declared),
+            () if let Some(value) = self.inline_variable(declared, is_bound)? => value,
             () if ty == Type::String => self.string_variable(declarator)?,
             () if is_local && modifiers.contains(Modifiers::GROUP_SHARED) => {
                 return self.fail(Code::Type, "a local variable cannot be `groupshared`");
@@ -106,13 +120,26 @@ impl<'a> Checker<'a> {
 
     /// The initialiser, and the type, which it may complete.
     fn first_value(&mut self, declared: Declared<'a>) -> Checked<(Option<Value>, Type)> {
-        let value = declared.declarator.initializer.map(|node| self.initializer(node, declared.ty)).transpose()?;
+        let is_deduced = declared.modifiers.contains(Modifiers::AUTO);
+        let value = declared
+            .declarator
+            .initializer
+            .map(|node| if is_deduced { self.deduced(node) } else { self.initializer(node, declared.ty) })
+            .transpose()?;
         let ty = value.map_or(declared.ty, |value| value.ty);
         self.span = declared.name.span;
         if matches!(ty, Type::Array(id) if self.arrays[id].length.is_none()) {
             return self.fail(Code::Type, "this array needs a length or an initialiser");
         }
         Ok((value, ty))
+    }
+
+    /// The initialiser of an `auto` variable.
+    fn deduced(&mut self, node: NodeId) -> Checked<Value> {
+        let value = self.expression(node)?;
+        let ty = self.deduced_type(value);
+        self.complete(ty, self.span_of(value))?;
+        self.convert(value, ty)
     }
 
     /// If the variable is `const` and `value` is known, makes it a name for that.
@@ -142,7 +169,9 @@ impl<'a> Checker<'a> {
         ty: Type,
         storage: Storage,
     ) -> (chiaro_hir::VariableId, Value) {
-        let (lowered, qualifiers) = (self.lowered(ty), self.qualifiers(ty, declared.modifiers));
+        let (lowered, mut qualifiers) = (self.lowered(ty), self.qualifiers(ty, declared.modifiers));
+        // A decoration that is wrong is reported, and the variable is declared without it.
+        _ = self.decorate_inline(&mut qualifiers, declared.attributes);
         let id = self.new_variable(name, declared.name.span, lowered, storage, qualifiers);
         (
             id,

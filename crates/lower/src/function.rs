@@ -168,6 +168,7 @@ impl Lowerer<'_> {
         let location = self.location();
         let parameter = self.ir.add(Op::FunctionParameter, Some(ty), [], location);
         self.decorate_declaration(parameter, variable);
+        self.annotate(parameter, None, &variable.qualifiers);
         if let Some(memory) = memory {
             self.mark_aliasing(parameter, memory.pointee, flags);
             if memory.class == StorageClass::UniformConstant {

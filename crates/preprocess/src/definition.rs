@@ -89,6 +89,7 @@ impl Macros {
 
     pub fn is_defined(&mut self, host: &Host<'_>, name: Symbol) -> bool {
         self.meaning(host, name) != Meaning::Plain
+            || host.dialect.rules().is_c && crate::query::QUERIES.contains(&&host.session.symbols[name])
     }
 
     /// Has the dialect asked again, since `#version` changes its macros.

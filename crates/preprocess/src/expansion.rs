@@ -10,6 +10,7 @@ use chiaro_base::{Session, Span, Symbol, limits};
 use crate::definition::{MacroId, Meaning, Role};
 use crate::directive::quote;
 use crate::preprocessor::Host;
+use crate::query::QUERIES;
 use crate::{Code, Preprocessor, Token, TokenFlags, TokenKind, scan};
 
 #[derive(Default)]
@@ -102,7 +103,7 @@ impl Preprocessor<'_> {
 
     /// [`TokenKind::End`] at a wall, and at the end of each file.
     #[inline]
-    fn next_unexpanded(&mut self, host: &mut Host<'_>) -> Token {
+    pub(crate) fn next_unexpanded(&mut self, host: &mut Host<'_>) -> Token {
         if self.expander.contexts.is_empty() {
             return self.next_in_file(host);
         }
@@ -379,6 +380,9 @@ impl Preprocessor<'_> {
             let token = match self.next_expanded(host) {
                 Token { kind: TokenKind::End, .. } => break,
                 operator if operator.symbol == defined => self.defined_operator(host, operator),
+                operator if self.rules().is_c && QUERIES.contains(&&host.session.symbols[operator.symbol]) => {
+                    self.query(host, operator)
+                }
                 token => token,
             };
             self.line.push(token);
@@ -389,7 +393,7 @@ impl Preprocessor<'_> {
 
     /// Reads `NAME` or `(NAME)`, and returns the number 0 or 1.
     fn defined_operator(&mut self, host: &mut Host<'_>, operator: Token) -> Token {
-        if self.expander.contexts.len() > 1 {
+        if self.expander.contexts.len() > 1 && !self.rules().is_c {
             host.session.error(Code::DirectiveExpression, operator.span, "`defined` cannot come from a macro").emit();
         }
         let first = self.next_unexpanded(host);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chiaro_base::{Session, Source, Span, Symbol};
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use crate::{Code, Token, TokenFlags, TokenKind, scan};
+use crate::{Code, Rules, Token, TokenFlags, TokenKind, scan};
 
 #[derive(Clone)]
 pub struct Lexer {
@@ -20,7 +20,9 @@ pub struct Lexer {
     /// No token has been read from this line.
     pub starts_line: bool,
     /// The language has line continuations.
-    pub continues_lines: bool,
+    continues_lines: bool,
+    /// The language has characters in single quotes, and `1.#INF`.
+    has_characters: bool,
     /// The text is not code, so its faults are not reported.
     pub is_quiet: bool,
 }
@@ -35,8 +37,13 @@ impl Lexer {
             flags: TokenFlags::empty(),
             starts_line: true,
             continues_lines: true,
+            has_characters: false,
             is_quiet: false,
         }
+    }
+
+    pub fn follow(&mut self, rules: Rules) {
+        (self.continues_lines, self.has_characters) = (rules.line_continuation, rules.is_c);
     }
 
     #[inline]
@@ -111,7 +118,13 @@ impl Lexer {
     #[inline]
     pub fn token(&mut self, session: &mut Session) -> Token {
         let start = self.at;
-        let (kind, length) = scan::token(&self.bytes()[start..]);
+        let (mut kind, mut length) = scan::token(&self.bytes()[start..]);
+        if self.has_characters
+            && matches!(kind, TokenKind::Stray | TokenKind::Number)
+            && let Some(whole) = scan::unusual_number(&self.bytes()[start..])
+        {
+            (kind, length) = (TokenKind::Number, whole);
+        }
         if start + length + scan::LOOKAHEAD > self.next_continuation {
             self.find_continuation();
             if start + length + scan::LOOKAHEAD > self.next_continuation {

@@ -14,6 +14,7 @@ mod include;
 mod lexer;
 mod preprocessor;
 mod print;
+mod query;
 mod scan;
 #[cfg(test)]
 mod tests;

@@ -141,7 +141,7 @@ impl<'a> Preprocessor<'a> {
     #[cold]
     pub(crate) fn adopt_rules(&mut self, host: &Host<'_>) {
         self.rules = Some(host.dialect.rules());
-        self.file.lexer.continues_lines = self.rules().line_continuation;
+        self.file.lexer.follow(self.rules());
     }
 
     fn starts_with_version(&self, session: &mut Session) -> bool {
@@ -161,7 +161,7 @@ impl<'a> Preprocessor<'a> {
         match OpenFile::new(session, source.clone(), included_at) {
             Ok(mut file) => {
                 file.outer_conditionals = self.conditionals.len();
-                file.lexer.continues_lines = self.rules().line_continuation;
+                file.lexer.follow(self.rules());
                 self.suspended.push(std::mem::replace(&mut self.file, file));
                 self.sources.push(source);
             }
@@ -178,7 +178,7 @@ impl<'a> Preprocessor<'a> {
         self.close_conditionals(session);
         let Some(outer) = self.suspended.pop() else { return false };
         self.file = outer;
-        self.file.lexer.continues_lines = self.rules().line_continuation;
+        self.file.lexer.follow(self.rules());
         self.sources.pop();
         true
     }

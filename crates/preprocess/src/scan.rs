@@ -171,3 +171,18 @@ pub fn trim_continuations(mut text: &[u8]) -> &[u8] {
 pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | 0x0b | 0x0c)
 }
+
+/// The length of the `1.#INF` that `bytes` starts with, or of a character such as `'a'` or `'\x41'`.
+pub fn unusual_number(bytes: &[u8]) -> Option<usize> {
+    if let Some(rest) = bytes.strip_prefix(b"1.#INF") {
+        return Some(bytes.len() - rest.len() + usize::from(matches!(rest.first(), Some(b'f' | b'F'))));
+    }
+    let inner = match *bytes.strip_prefix(b"'")? {
+        [b'\\', b' '..=b'~', ref rest @ ..] => {
+            2 + rest.iter().take(2).take_while(|byte| byte.is_ascii_hexdigit()).count()
+        }
+        [b' '..=b'~', ..] => 1,
+        _ => return None,
+    };
+    (bytes.get(1 + inner) == Some(&b'\'')).then_some(inner + 2)
+}

@@ -2,6 +2,7 @@
 //!
 //! An intrinsic is one generic row, matched at the call. Each topic's module holds its rows beside their code.
 
+mod address;
 mod atomic;
 mod bits;
 mod buffer;
@@ -68,6 +69,8 @@ enum Operation {
     /// Applied to each row, if the result is a matrix.
     Rows(Build),
     Whole(Build),
+    /// Takes template arguments.
+    Generic(fn(&mut Checker<'_>, &[Argument], &[Value]) -> Checked<Value>),
     Read(BuiltIn),
     Unsupported,
 }
@@ -125,7 +128,7 @@ impl Intrinsic {
 }
 
 const TABLES: &[&[Intrinsic]] =
-    &[math::ROWS, interpolation::ROWS, bits::ROWS, wave::ROWS, atomic::ROWS, pipeline::ROWS, ray::ROWS];
+    &[math::ROWS, address::ROWS, interpolation::ROWS, bits::ROWS, wave::ROWS, atomic::ROWS, pipeline::ROWS, ray::ROWS];
 
 fn inputs(values: &[Value]) -> SmallVec<[Input; 6]> {
     values.iter().copied().map(Input::from).collect()
@@ -168,7 +171,9 @@ impl Checker<'_> {
         match intrinsic.operation {
             Operation::Unsupported => return self.unsupported(&format!("`{name}`")),
             _ if name == "printf" => return self.printf(arguments),
-            _ if !intrinsic.takes(arguments.len()) || !given.is_empty() => {
+            _ if !intrinsic.takes(arguments.len())
+                || !given.is_empty() && !matches!(intrinsic.operation, Operation::Generic(_)) =>
+            {
                 return self.wrong_arguments(name, arguments);
             }
             _ => intrinsic.need.into_iter().for_each(|need| self.restrict(name, need)),
@@ -204,6 +209,7 @@ impl Checker<'_> {
             }
             (Operation::Rows(build), Some(result)) => self.by_rows(&arguments, result, build),
             (Operation::Rows(build) | Operation::Whole(build), _) => build(self, &arguments, result),
+            (Operation::Generic(build), _) => build(self, given, &arguments),
             (Operation::Read(built_in), _) => Ok(self.read_built_in(built_in, result)),
             (Operation::Unsupported, _) => Err(crate::Failed),
         }
@@ -245,6 +251,7 @@ impl Checker<'_> {
             Kind::Structured(usage) => self.structured_method(method, usage),
             Kind::Bytes(usage) => self.bytes_method(method, usage),
             Kind::RayQuery => self.query_method(method),
+            Kind::Pointer if text == "Get" && arguments.is_empty() => self.follow(receiver, object).map(Some),
             Kind::Stream(_) => self.stream_method(receiver, object, &text, arguments),
             _ => Ok(None),
         };

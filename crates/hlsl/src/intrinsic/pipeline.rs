@@ -1,6 +1,6 @@
 //! What depends on the stage or talks to the pipeline: derivatives, discarding, meshes and `printf`.
 
-use chiaro_hir::{BinaryOp, ExpressionKind, Opcode, Storage};
+use chiaro_hir::{BinaryOp, ExpressionKind, Opcode, Qualifiers, Slot, Storage};
 use chiaro_spirv::{BuiltIn, MemorySemantics, Op, StorageClass, Version};
 
 use super::Class::{Only, Single};
@@ -36,13 +36,27 @@ pub const ROWS: &[Intrinsic] = &[
     fixed("IsHelperLane", &[], Type::BOOL, Whole(is_helper_lane)),
     fixed("NonUniformResourceIndex", &[Raw], UINT, Whole(non_uniform)),
     fixed("CheckAccessFullyMapped", &[Of(UINT)], Type::BOOL, core(Op::ImageSparseTexelsResident)),
-    fixed("SetMeshOutputCounts", &[Of(UINT); 2], Type::Void, core(Op::SetMeshOutputsEXT))
+    fixed("SetMeshOutputCounts", &[Of(UINT); 2], Type::Void, Whole(set_mesh_counts))
         .needs(Need::Stages(&[Stage::Mesh])),
     fixed("DispatchMesh", &[Of(UINT), Of(UINT), Of(UINT), Raw], Type::Void, Whole(dispatch_mesh))
         .needs(Need::Stages(&[Stage::Amplification])),
     fixed("vk::ReadClock", &[Of(UINT)], Type::scalar(Base::Uint64), core(Op::ReadClockKHR)),
     fixed("printf", &[], Type::Void, Whole(|this, arguments, _| this.printf(arguments))),
     fixed("DebugBreak", &[], Type::Void, Whole(debug_break)),
+    fixed(
+        "vk::ext_execution_mode",
+        &[Raw; 8],
+        Type::Void,
+        Whole(|this, arguments, _| this.ask_for_mode(arguments, false)),
+    )
+    .optional(7),
+    fixed(
+        "vk::ext_execution_mode_id",
+        &[Raw; 8],
+        Type::Void,
+        Whole(|this, arguments, _| this.ask_for_mode(arguments, true)),
+    )
+    .optional(7),
     unsupported("abort"),
     unsupported("GetRenderTargetSampleCount"),
     unsupported("GetRenderTargetSamplePosition"),
@@ -120,12 +134,25 @@ fn non_uniform(this: &mut Checker<'_>, arguments: &[Value], _: Type) -> Checked<
     })
 }
 
+fn set_mesh_counts(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Checked<Value> {
+    if !this.options.has_older_meshes() {
+        return Ok(this.core(Op::SetMeshOutputsEXT, ty, &inputs(arguments)));
+    }
+    let stored = this.older_count(BuiltIn::PrimitiveCountNV, arguments[1]);
+    Ok(this.effects_of(&[arguments[0].expression, stored.expression]))
+}
+
 /// A `groupshared` payload becomes the task payload itself. Any other is copied there.
 fn dispatch_mesh(this: &mut Checker<'_>, arguments: &[Value], _: Type) -> Checked<Value> {
     let (payload, mut setup, storage) =
         (arguments[3], Setup::new(), Storage::Global(StorageClass::TaskPayloadWorkgroupEXT));
     if !matches!(payload.ty, Type::Record(_)) {
         return this.fail_at(Code::Call, this.span_of(payload), "the payload of `DispatchMesh` must be a struct");
+    }
+    if this.options.has_older_meshes() {
+        setup.push(this.barrier(MemorySemantics::WorkgroupMemory.0, false, true).expression);
+        this.older_dispatch(&arguments[..3], payload, &mut setup);
+        return Ok(this.effects_of(&setup));
     }
     let shared = match this.module[payload.expression].kind {
         ExpressionKind::Variable(id)
@@ -160,14 +187,18 @@ impl Checker<'_> {
                 ExpressionKind::Variable(variable) => self.module[variable].name,
                 _ => self.symbol(&self.spell(ty)),
             };
-            let (lowered, mut qualifiers) = (self.lowered(ty), Default::default());
+            let (lowered, mut qualifiers) = (self.lowered(ty), Qualifiers::default());
             if matches!(class, StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) {
                 let location = self.stages.shared_data.keys().filter(|key| key.0 == class).count();
-                self.decorate(
-                    &mut qualifiers,
-                    chiaro_spirv::Decoration::Location,
-                    &[chiaro_hir::Operand::Literal(location as u32)],
-                );
+                if self.options.has_older_ray_tracing() {
+                    qualifiers.set(Slot::Location, location as u32);
+                } else {
+                    self.decorate(
+                        &mut qualifiers,
+                        chiaro_spirv::Decoration::Location,
+                        &[chiaro_hir::Operand::Literal(location as u32)],
+                    );
+                }
             }
             let id = self.new_variable(name, chiaro_base::Span::NONE, lowered, Storage::Global(class), qualifiers);
             *self.stages.shared_data.entry((class, ty)).or_insert(id)

@@ -1,11 +1,11 @@
 //! Ray tracing and ray queries.
 
-use chiaro_hir::BinaryOp;
+use chiaro_hir::{BinaryOp, ExpressionKind, Slot};
 use chiaro_spirv::{BuiltIn, Op, StorageClass};
 
 use super::Operation::{Read, Whole};
 use super::Parameter::{Of, Raw};
-use super::{Intrinsic, Method, core, fixed, inputs};
+use super::{Intrinsic, Method, fixed, inputs};
 use crate::Stage::{self, AnyHit, Callable, ClosestHit, Intersection, Miss, RayGeneration};
 use crate::build::{Input, Setup, Values};
 use crate::checker::Checker;
@@ -49,7 +49,7 @@ pub const ROWS: &[Intrinsic] = &[
     state("WorldRayOrigin", POINT, BuiltIn::WorldRayOriginKHR, ON_RAY),
     state("WorldRayDirection", POINT, BuiltIn::WorldRayDirectionKHR, ON_RAY),
     state("RayTMin", FLOAT, BuiltIn::RayTminKHR, ON_RAY),
-    state("RayTCurrent", FLOAT, BuiltIn::RayTmaxKHR, ON_RAY),
+    fixed("RayTCurrent", &[], FLOAT, Whole(current_distance)).needs(Need::Stages(ON_RAY)),
     state("RayFlags", UINT, BuiltIn::IncomingRayFlagsKHR, ON_RAY),
     state("InstanceIndex", UINT, BuiltIn::InstanceId, ON_OBJECT),
     state("InstanceID", UINT, BuiltIn::InstanceCustomIndexKHR, ON_OBJECT),
@@ -64,8 +64,20 @@ pub const ROWS: &[Intrinsic] = &[
     wide_transform!("ObjectToWorld", ObjectToWorldKHR),
     wide_transform!("WorldToObject", WorldToObjectKHR),
     state("HitKind", UINT, BuiltIn::HitKindKHR, &[AnyHit, ClosestHit]),
-    fixed("IgnoreHit", &[], Type::Void, core(Op::IgnoreIntersectionKHR)).needs(Need::Stages(&[AnyHit])),
-    fixed("AcceptHitAndEndSearch", &[], Type::Void, core(Op::TerminateRayKHR)).needs(Need::Stages(&[AnyHit])),
+    fixed(
+        "IgnoreHit",
+        &[],
+        Type::Void,
+        Whole(|this, _, ty| Ok(this.core(this.ray_op(Op::IgnoreIntersectionKHR), ty, &[]))),
+    )
+    .needs(Need::Stages(&[AnyHit])),
+    fixed(
+        "AcceptHitAndEndSearch",
+        &[],
+        Type::Void,
+        Whole(|this, _, ty| Ok(this.core(this.ray_op(Op::TerminateRayKHR), ty, &[]))),
+    )
+    .needs(Need::Stages(&[AnyHit])),
     fixed("ReportHit", &[Of(FLOAT), Of(UINT), Raw], Type::BOOL, Whole(report_hit)).needs(Need::Stages(&[Intersection])),
     fixed("CallShader", &[Of(UINT), Raw], Type::Void, Whole(call_shader)).needs(Need::Stages(&[
         RayGeneration,
@@ -133,7 +145,19 @@ const INTERSECTION_QUERIES: &[(&str, Op, Type)] = &[
     ("TriangleFrontFace", Op::RayQueryGetIntersectionFrontFaceKHR, Type::BOOL),
 ];
 
+/// Khronos's instructions, and those of NVIDIA's older extension.
+const OLDER: [(Op, Op); 4] = [
+    (Op::TraceRayKHR, Op::TraceNV),
+    (Op::ExecuteCallableKHR, Op::ExecuteCallableNV),
+    (Op::IgnoreIntersectionKHR, Op::IgnoreIntersectionNV),
+    (Op::TerminateRayKHR, Op::TerminateRayNV),
+];
+
 impl Checker<'_> {
+    fn ray_op(&self, op: Op) -> Op {
+        OLDER.iter().find(|row| row.0 == op && self.options.has_older_ray_tracing()).map_or(op, |row| row.1)
+    }
+
     fn scene(&mut self, value: Value) -> Checked<Input> {
         let ty = self.object_type(Object::new(Kind::AccelerationStructure, Type::Void));
         let scene = self.convert(value, ty)?;
@@ -171,7 +195,13 @@ impl Checker<'_> {
         self.require_writable(data)?;
         let data = self.pin(data, &mut setup)?;
         let global = self.hand_over(class, data, &mut setup)?;
-        setup.push(self.core(op, Type::Void, &[operands, &[Input::Place(global.expression)]].concat()).expression);
+        let named = match self.module[global.expression].kind {
+            ExpressionKind::Variable(id) if self.options.has_older_ray_tracing() => {
+                self.word(self.module[id].qualifiers.get(Slot::Location).unwrap_or(0))
+            }
+            _ => Input::Place(global.expression),
+        };
+        setup.push(self.core(self.ray_op(op), Type::Void, &[operands, &[named]].concat()).expression);
         self.write_back(data, global, &mut setup)?;
         Ok(self.effects_of(&setup))
     }
@@ -220,6 +250,10 @@ impl Checker<'_> {
             _ => return Ok(None),
         }))
     }
+}
+
+fn current_distance(this: &mut Checker<'_>, _: &[Value], ty: Type) -> Checked<Value> {
+    Ok(this.read_built_in(if this.options.has_older_ray_tracing() { BuiltIn::HitTNV } else { BuiltIn::RayTmaxKHR }, ty))
 }
 
 fn trace_ray(this: &mut Checker<'_>, arguments: &[Value], _: Type) -> Checked<Value> {

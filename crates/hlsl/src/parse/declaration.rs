@@ -40,7 +40,7 @@ impl Parser<'_> {
             }),
             "cbuffer" | "tbuffer" => self.nested(|this| this.buffer(attributes)),
             "template" => self.nested(|this| this.scoped(|this| this.template(attributes))),
-            "using" => self.using(),
+            "using" => self.using(attributes),
             "static_assert" | "_Static_assert" => self.assertion(),
             _ => self.typed_declaration(attributes),
         }
@@ -65,10 +65,11 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn using(&mut self) -> Checked<Declaration> {
+    fn using(&mut self, mut attributes: Vec<Attribute>) -> Checked<Declaration> {
         self.advance();
         let is_template = std::mem::take(&mut self.is_templated);
         let (is_namespace, path) = (self.eat_word("namespace"), self.path()?);
+        attributes.extend(self.attributes()?);
         let declaration = if is_namespace {
             Declaration::UsingNamespace(Box::new(path))
         } else if self.eat(Equal) {
@@ -77,7 +78,7 @@ impl Parser<'_> {
             self.roles[path.last.name.symbol] = Some(if is_template { Role::TypeTemplate } else { Role::Type });
             let declarator =
                 Declarator { path, dimensions: Vec::new(), annotations: Annotations::default(), initializer: None };
-            Declaration::Variables(Box::new(Variables { attributes: Vec::new(), ty, declarators: vec![declarator] }))
+            Declaration::Variables(Box::new(Variables { attributes, ty, declarators: vec![declarator] }))
         } else {
             Declaration::Using(Box::new(path))
         };

@@ -207,6 +207,7 @@ impl Parser<'_> {
     /// The preprocessor takes all of `1.xxx` for a number.
     fn number(&mut self) -> NodeKind {
         let token = self.advance();
+
         let is_swizzle = |letters: &str| !letters.is_empty() && letters.chars().all(|letter| "xr".contains(letter));
         let parts = self.session.symbols[token.symbol].split_once('.').filter(|(_, letters)| is_swizzle(letters));
         let Some(parts) = parts.map(|(digits, letters)| [digits.to_owned(), letters.to_owned()]) else {

@@ -269,7 +269,12 @@ impl Parser<'_> {
         *self.roles[symbol].get_or_insert_with(|| match &self.session.symbols[symbol] {
             word if built_in::is_template(word) => Role::TypeTemplate,
             word if built_in::is_type(word) => Role::Type,
-            "Load" | "Store" | "RawBufferLoad" | "RawBufferStore" => Role::FunctionTemplate,
+            "Load"
+            | "Store"
+            | "RawBufferLoad"
+            | "RawBufferStore"
+            | "reinterpret_pointer_cast"
+            | "static_pointer_cast" => Role::FunctionTemplate,
             _ => Role::Value,
         })
     }

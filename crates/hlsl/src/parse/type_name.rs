@@ -233,7 +233,9 @@ impl Parser<'_> {
             Segment { name: self.name_or_none(), arguments: None }
         } else {
             let path = self.path()?;
-            if !matches!(self.kind(), LeftBrace | Colon | Semicolon) {
+            // As in C, `struct S` declares an `S` that is not yet known.
+            let is_known = path.as_word().is_none_or(|word| self.role(word) != Role::Value);
+            if is_known && !matches!(self.kind(), LeftBrace | Colon | Semicolon) {
                 return Ok(TypeBase::Path(path));
             }
             if path.is_qualified() {

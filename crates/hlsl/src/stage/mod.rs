@@ -2,19 +2,22 @@
 
 mod interlock;
 mod mode;
+mod older_mesh;
 mod port;
 mod semantic;
 mod wrapper;
 
 use chiaro_base::{Arena, IdMap, Span};
 use chiaro_hir::{self as hir, EntryPoint, VariableId};
-use chiaro_spirv::{BuiltIn, Client, ExecutionMode, StorageClass, Version};
+use chiaro_spirv::{BuiltIn, Capability, Client, ExecutionMode, ExecutionModel, StorageClass, Version};
 use rustc_hash::FxHashMap;
 
 pub use self::port::PortId;
 use self::port::{Interface, Port};
+use crate::build::Values;
 use crate::checker::Checker;
 use crate::function::FunctionId;
+use crate::place::Value;
 use crate::types::Type;
 use crate::{Checked, Code, Stage};
 
@@ -32,6 +35,9 @@ pub enum Need {
     Order,
     /// The values of `nointerpolation` inputs at all three vertices.
     Vertices,
+    Declared(hir::Requirement),
+    /// By its place among those that inline SPIR-V asks for.
+    Mode(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +56,7 @@ pub struct Shared {
     interfaces: FxHashMap<FunctionId, Interface>,
     entry_span: Span,
     /// The built-in inputs, which any function may read.
-    inputs: Vec<(BuiltIn, VariableId)>,
+    pub inputs: Vec<(BuiltIn, VariableId)>,
     /// The type of vertex and the port of each stream of the geometry shader being made.
     streams: Vec<(Type, PortId)>,
     /// The functions that append a type of vertex to a stream, and that restart a strip.
@@ -59,6 +65,8 @@ pub struct Shared {
     /// What the initialisers of globals call, and use.
     pub initializer_callees: Vec<(hir::FunctionId, Span)>,
     initializer_restrictions: Vec<Restriction>,
+    older_count: Option<Value>,
+    older_payloads: FxHashMap<(StorageClass, Type), Values>,
 }
 
 impl Checker<'_> {
@@ -149,6 +157,7 @@ impl Checker<'_> {
             .filter(|_| self.options.stage.is_some())
             .map_or(own_name, |name| self.symbol(name));
         let mut modes = self.modes(stage, &syntax.attributes)?;
+        modes.extend(self.inline_modes(&syntax.attributes)?);
         let workgroup_size =
             stage.has_workgroups().then(|| self.workgroup_size(stage, &syntax.attributes)).transpose()?;
         let function = self.new_function(name, span);
@@ -170,6 +179,13 @@ impl Checker<'_> {
             modes.extend(
                 self.meet(restriction, stage, size).unwrap_or_default().map(|execution| mode::mode(execution, &[])),
             );
+            match restriction.need {
+                Need::Declared(requirement) if !self.module.requirements.contains(&requirement) => {
+                    self.declare_requirement(requirement, restriction.span)?
+                }
+                Need::Mode(index) => modes.push(self.inline_spirv.modes[index].clone()),
+                _ => {}
+            }
             // NVIDIA's extension has the same modes as Khronos's.
             const OLDER: &str = "SPV_NV_compute_shader_derivatives";
             if matches!(restriction.need, Need::Derivatives)
@@ -182,7 +198,12 @@ impl Checker<'_> {
         }
         modes.sort_by_key(|mode| mode.mode.0);
         modes.dedup();
-        Ok(EntryPoint { name, function, model: stage.model(), modes, workgroup_size })
+        let model = match stage {
+            Stage::Mesh if self.options.has_older_meshes() => ExecutionModel::MeshNV,
+            Stage::Amplification if self.options.has_older_meshes() => ExecutionModel::TaskNV,
+            _ => stage.model(),
+        };
+        Ok(EntryPoint { name, function, model, modes, workgroup_size })
     }
 
     /// Notes what a pixel shader's code asks of its inputs. True if it uses a rasterizer-ordered view.
@@ -200,15 +221,17 @@ impl Checker<'_> {
 
     fn check_target(&mut self, stage: Stage) -> Checked {
         let extension = match stage {
-            Stage::Mesh | Stage::Amplification => "SPV_EXT_mesh_shader",
+            Stage::Mesh | Stage::Amplification if !self.options.allows("SPV_NV_mesh_shader") => "SPV_EXT_mesh_shader",
+            _ if stage.traces_rays() && self.options.has_older_ray_tracing() => {
+                self.module.requirements.push(hir::Requirement::Capability(Capability::RayTracingNV));
+                return Ok(());
+            }
             _ if stage.traces_rays() => "SPV_KHR_ray_tracing",
             _ => return Ok(()),
         };
         if self.options.target.version < Version::V1_4 || !self.options.allows(extension) {
-            let message = format!(
-                "{} shaders need {extension} and SPIR-V 1.4; chiaro does not support NVIDIA's older extension",
-                stage.name()
-            );
+            let message =
+                format!("{} shaders need {extension} and SPIR-V 1.4: add `-fspv-target-env=vulkan1.2`", stage.name());
             return self.fail(Code::Version, message);
         }
         Ok(())
@@ -268,7 +291,9 @@ impl Checker<'_> {
                 "needs Vulkan 1.1".into()
             }
             (Need::RayQueries, _) if !self.options.allows("SPV_KHR_ray_query") => "needs SPV_KHR_ray_query".into(),
-            (Need::Quads | Need::Subgroups | Need::RayQueries, _) => return Ok(None),
+            (Need::Quads | Need::Subgroups | Need::RayQueries | Need::Declared(_) | Need::Mode(_), _) => {
+                return Ok(None);
+            }
         };
         self.fail_at(Code::Stage, span, format!("`{feature}` {complaint}"))
     }

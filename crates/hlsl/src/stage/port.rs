@@ -2,6 +2,7 @@
 
 use chiaro_base::{Span, define_id};
 use chiaro_hir::{BinaryOp, Constructor, Flags, Operand, Qualifiers, Slot, Storage, VariableId};
+use chiaro_preprocess::TokenKind;
 use chiaro_spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use super::semantic::{self, Form, Semantic, SystemValue};
@@ -20,6 +21,8 @@ pub enum Port {
     Variable { id: VariableId, ty: Type },
     /// Elements of a built-in array of `ty`, from `offset` on.
     Elements { id: VariableId, ty: Type, offset: u32 },
+    /// The flat array that holds the indices of all primitives.
+    Corners { indices: Value, corners: u8 },
     /// A port for each field.
     Record(Vec<PortId>),
 }
@@ -258,15 +261,19 @@ impl<'a> Checker<'a> {
             let text = self.symbol(&semantic.text);
             self.decorate(&mut qualifiers, Decoration::UserSemantic, &[Operand::String(text)]);
         }
+        self.decorate_inline(&mut qualifiers, item.attributes)?;
+        let location = qualifiers.get(Slot::Location).or(location);
         let name = format!("{}.var.{}", if side.is_output { "out" } else { "in" }, semantic.text);
         let (id, size) = (self.port_variable(&name, item.name.span, ty, side, qualifiers), self.location_count(ty));
-        self.stages.interface.varyings.push(Varying {
-            variable: id,
-            semantic,
-            is_output: side.is_output,
-            location,
-            size,
-        });
+        if qualifiers.built_in.is_none() {
+            self.stages.interface.varyings.push(Varying {
+                variable: id,
+                semantic,
+                is_output: side.is_output,
+                location,
+                size,
+            });
+        }
         Ok(self.stages.ports.push(Port::Variable { id, ty }))
     }
 
@@ -444,7 +451,12 @@ impl<'a> Checker<'a> {
     pub fn write_port(&mut self, port: PortId, vertex: Option<Value>, value: Value, setup: &mut Setup) -> Checked {
         match self.stages.ports[port].clone() {
             Port::Variable { id, ty } => {
-                let (target, value) = (self.port_place(id, ty, vertex), self.cast(value, ty)?);
+                let (target, mut value) = (self.port_place(id, ty, vertex), self.cast(value, ty)?);
+                if self.is_flipped(id) {
+                    let mut parts = self.parts(value)?;
+                    parts[1] = self.unary(TokenKind::Minus, parts[1])?;
+                    value = self.construct(Constructor::Flatten, &parts, ty);
+                }
                 setup.push(self.put(target, value).expression);
             }
             Port::Elements { id, ty, offset } => {
@@ -459,12 +471,52 @@ impl<'a> Checker<'a> {
                     setup.push(self.put(target, value).expression);
                 }
             }
+            Port::Corners { corners, .. } => {
+                for corner in 0..corners {
+                    let index = self.components(value, &[corner]);
+                    self.write_component(port, vertex.ok_or(crate::Failed)?, corner, index, setup)?;
+                }
+            }
             Port::Record(ports) => {
                 for (port, field) in ports.into_iter().zip(self.parts(value)?) {
                     self.write_port(port, vertex, field, setup)?;
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Whether `id` holds a mesh's positions, which cannot be read back, so that `y` is inverted as it is written.
+    fn is_flipped(&self, id: VariableId) -> bool {
+        self.options.inverts_mesh_y && self.module[id].qualifiers.built_in == Some(BuiltIn::Position)
+    }
+
+    /// Has `setup` write one component of a mesh shader's output.
+    pub fn write_component(
+        &mut self,
+        port: PortId,
+        vertex: Value,
+        component: u8,
+        mut value: Value,
+        setup: &mut Setup,
+    ) -> Checked {
+        let target = match self.stages.ports[port] {
+            Port::Variable { id, ty } => {
+                if component == 1 && self.is_flipped(id) {
+                    value = self.unary(TokenKind::Minus, value)?;
+                }
+                let vector = self.port_place(id, ty, Some(vertex));
+                self.components(vector, &[component])
+            }
+            Port::Elements { id, ty, offset } => {
+                let array = self.port_place(id, ty, Some(vertex));
+                self.element_at(array, offset + u32::from(component), self.innermost(ty))
+            }
+            Port::Corners { indices, corners } => self.corner(indices, corners, vertex, component)?,
+            Port::Record(_) => return self.unsupported("writing only this part of a mesh shader's output"),
+        };
+        let value = self.cast(value, target.ty)?;
+        setup.push(self.put(target, value).expression);
         Ok(())
     }
 
@@ -483,19 +535,28 @@ impl<'a> Checker<'a> {
             (&Selector::Field(field), Some(vertex), Port::Record(ports)) => {
                 (ports[field as usize], vertex, self.field_of(whole.ty, field).ty)
             }
-            (&Selector::Element(index), Some(_), &Port::Elements { id, ty, offset }) if self.leaves(whole.ty) > 1 => {
+            (&Selector::Element(index), Some(_), &Port::Elements { id, ty, offset })
+                if self.leaves(whole.ty) > 1 || self.as_array(whole.ty).is_some() =>
+            {
                 let (array, index) = (self.port_place(id, ty, vertex), self.convert(index, Type::UINT)?);
                 let index = self.with_constant(BinaryOp::Add, index, offset.into());
-                return Ok(self.element(array, index, Type::FLOAT));
+                return Ok(self.element(array, index, self.innermost(ty)));
             }
-            (Selector::Components(chosen), Some(_), &Port::Elements { id, ty, offset }) if chosen.len() == 1 => {
-                let array = self.port_place(id, ty, vertex);
-                return Ok(self.element_at(array, offset + u32::from(chosen[0]), Type::FLOAT));
+            (&Selector::Element(index), Some(_), _)
+                if let Some(known) = self.module.integer_of(index.expression)
+                    && whole.ty.as_number().is_some_and(|number| number.shape.as_grid().is_none()) =>
+            {
+                return self.select_output(whole, port, vertex, Selector::Components([known as u8][..].into()));
+            }
+            (Selector::Components(chosen), Some(_), _) if let Some(number) = whole.ty.as_number() => {
+                let nothing =
+                    self.value(chiaro_hir::ExpressionKind::Error, Type::vector(number.base, chosen.len() as u8));
+                return Ok(self.indirect(nothing, Indirect::Part(whole, selector)));
             }
             _ => return self.unsupported("writing only this part of a mesh shader's output"),
         };
         match self.stages.ports[port].clone() {
-            Port::Variable { id, ty: own } if self.lowered(own) == self.lowered(ty) => {
+            Port::Variable { id, ty: own } if self.lowered(own) == self.lowered(ty) && !self.is_flipped(id) => {
                 Ok(self.port_place(id, ty, Some(vertex)))
             }
             _ => {

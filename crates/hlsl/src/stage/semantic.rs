@@ -110,6 +110,7 @@ const SYSTEM_VALUES: &[SystemValue] = &[
 /// What `[[vk::builtin]]` can name.
 const VULKAN_BUILT_INS: &[SystemValue] = &[
     value("PointSize", BuiltIn::PointSize, FLOAT, BETWEEN, BEFORE_PIXELS),
+    value("ViewportMaskNV", BuiltIn::ViewportMaskNV, Form::Array(Base::Int, 1), &[], &[Mesh]),
     value("HelperInvocation", BuiltIn::HelperInvocation, BOOL, &[Pixel], &[]),
     value("BaseVertex", BuiltIn::BaseVertex, UINT, &[Vertex], &[]),
     value("BaseInstance", BuiltIn::BaseInstance, UINT, &[Vertex], &[]),

@@ -90,6 +90,10 @@ impl<'a> Checker<'a> {
                 return self.fail(Code::Stage, "this parameter must be a struct");
             }
             (Stage::Mesh, false) if !item.modifiers.intersects(MESH_OUTPUTS) => {
+                if self.options.has_older_meshes() {
+                    let payload = self.older_payload(item.ty);
+                    return Ok(Some(Value { access: Access::Const, ..self.local_copy(item.name, payload) }));
+                }
                 (StorageClass::TaskPayloadWorkgroupEXT, Access::Uniform)
             }
             (Stage::Callable, true) => (StorageClass::IncomingCallableDataKHR, Access::Writable),
@@ -115,11 +119,16 @@ impl<'a> Checker<'a> {
             return Ok(Some(global));
         }
         // The shader may change its own copy of the attributes.
-        let variable = self.new_variable(item.name.symbol, item.name.span, lowered, Storage::Local, Default::default());
-        let statement = self
-            .new_statement(StatementKind::Declare { variable, initializer: Some(global.expression) }, item.name.span);
+        Ok(Some(self.local_copy(item.name, global)))
+    }
+
+    fn local_copy(&mut self, name: Name, value: Value) -> Value {
+        let lowered = self.lowered(value.ty);
+        let variable = self.new_variable(name.symbol, name.span, lowered, Storage::Local, Default::default());
+        let statement =
+            self.new_statement(StatementKind::Declare { variable, initializer: Some(value.expression) }, name.span);
         self.body.statements.push(statement);
-        Ok(Some(self.variable(variable, item.ty, Access::Writable)))
+        self.variable(variable, value.ty, Access::Writable)
     }
 
     fn mesh_outputs(&mut self, function: FunctionId, item: Item<'a>) -> Checked<Value> {
@@ -148,14 +157,33 @@ impl<'a> Checker<'a> {
                 BuiltIn::PrimitiveLineIndicesEXT,
                 BuiltIn::PrimitiveTriangleIndicesEXT,
             ];
-            let id = self.built_in_variable(built_ins[usize::from(corners) - 1], ty, side, item.name.span);
-            self.stages.ports.push(Port::Variable { id, ty })
+            if self.options.has_older_meshes() {
+                self.older_indices(array.length.unwrap_or(1), corners)
+            } else {
+                let id = self.built_in_variable(built_ins[usize::from(corners) - 1], ty, side, item.name.span);
+                self.stages.ports.push(Port::Variable { id, ty })
+            }
         } else {
             self.port(Stage::Mesh, Item { ty: array.element, ..item }, side, None)?
         };
         self.join_distances();
         let nothing = self.value(hir::ExpressionKind::Error, item.ty);
         Ok(self.indirect(nothing, Indirect::Output(port, None)))
+    }
+
+    /// The type that stands for `argument`, if that is a whole array of a mesh shader's outputs.
+    pub fn as_mesh_outputs(&mut self, argument: Value, declared: Type) -> Option<Type> {
+        let Some(Indirect::Output(port, None)) = self.as_indirect(argument).filter(|_| argument.ty == declared) else {
+            return None;
+        };
+        Some(self.object_type(Object::new(Kind::Outputs(port), declared)))
+    }
+
+    /// The outputs that the type `ty` stands for, if it stands for any.
+    pub fn mesh_outputs_of(&mut self, ty: Type, declared: Type) -> Option<Value> {
+        let Kind::Outputs(port) = self.as_object(ty)?.kind else { return None };
+        let nothing = self.value(hir::ExpressionKind::Error, declared);
+        Some(self.indirect(nothing, Indirect::Output(port, None)))
     }
 
     fn mesh_modes(&mut self, function: FunctionId, modes: &mut Vec<Mode>) -> Checked {
@@ -284,6 +312,10 @@ impl<'a> Checker<'a> {
                 }
                 modes.push(mode(input, &[]));
                 array
+            }
+            (Stage::Mesh, ..) if passing.copies_out() => {
+                return self
+                    .fail(Code::Stage, "an output of a mesh shader must be `vertices`, `primitives` or `indices`");
             }
             _ if passing == Passing::Out => return Ok(Origin::Nothing),
             _ => None,

@@ -255,10 +255,12 @@ impl Splitter {
         }
         let mut leaves = Vec::new();
         self.take_apart(ir, part, value, location, &mut leaves);
-        // Only the first store has the line, so that no debugger halts while the variable is half written. That is a
-        // store which will stay, if there is any.
+        // A debugger halts where a line starts, so the stores that will stay come first, together, and have the line.
+        // Of the others, only a first one has it: no debugger may halt while the variable is half written.
         leaves.sort_by_key(|&(leaf, _)| !self.parts[leaf].is_pinned);
-        let locations = [location].into_iter().chain(std::iter::repeat(build::without_line(ir, location)));
+        let lined = leaves.partition_point(|&(leaf, _)| self.parts[leaf].is_pinned).max(1);
+        let locations =
+            std::iter::repeat_n(location, lined).chain(std::iter::repeat(build::without_line(ir, location)));
         for ((leaf, value), location) in leaves.into_iter().zip(locations) {
             self.store(ir, leaf, value, location);
         }

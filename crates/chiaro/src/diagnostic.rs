@@ -94,8 +94,14 @@ pub struct Rule {
 
 /// Every rule.
 pub fn rules() -> impl Iterator<Item = Rule> {
-    let tables =
-        [chiaro_preprocess::RULES, chiaro_glsl::RULES, chiaro_hlsl::RULES, chiaro_lower::RULES, crate::pipeline::RULES];
+    let tables = [
+        chiaro_preprocess::RULES,
+        chiaro_glsl::RULES,
+        chiaro_hlsl::RULES,
+        chiaro_lower::RULES,
+        chiaro_msl::RULES,
+        crate::pipeline::RULES,
+    ];
     tables.into_iter().flatten().map(|rule| Rule {
         code: rule.code,
         explanation: rule.explanation,

@@ -24,6 +24,7 @@
 mod diagnostic;
 pub mod hlsl;
 mod include;
+pub mod msl;
 mod optimize;
 mod options;
 mod pipeline;

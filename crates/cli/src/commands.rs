@@ -6,21 +6,25 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use chiaro::spirv::{self, Ids};
-use chiaro::{DebugInfo, Environment, FileIncluder, Language, Options, Outcome, Prelude, SpirvVersion, Stage};
+use chiaro::{
+    DebugInfo, Diagnostic, Environment, FileIncluder, Language, Optimization, Options, Outcome, Prelude, SpirvVersion,
+    Stage,
+};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::level::Level;
 use crate::messages::Format;
+use crate::metal::{self, Metal};
 use crate::printf::{Placement, Printf};
 use crate::run::Run;
-use crate::{Result, batch, files, formats, spirv_input};
+use crate::{Result, batch, files, formats, reflection, spirv_input};
 
 /// A debug-first shader compiler
 #[derive(Parser)]
 #[command(name = "chiaro", version, after_help = DROP_INS)]
 enum Command {
-    /// Compile shaders to SPIR-V, or optimise SPIR-V
+    /// Compile shaders or SPIR-V modules
     Compile(Compile),
     /// Report errors and warnings, and write nothing
     Check(Check),
@@ -98,7 +102,7 @@ struct Compile {
     /// The shaders, or - for standard input
     #[arg(required = true)]
     files: Vec<String>,
-    /// Where to write; a folder if there are several shaders [default: FILE.spv or FILE.spvasm]
+    /// Where to write; a folder if there are several shaders [default: FILE and the target's extension]
     #[arg(short, long, value_name = "OUT")]
     output: Option<String>,
     /// What to write
@@ -122,12 +126,33 @@ struct Compile {
     placement: Placement,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    metal: Metal,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Target {
     Spirv,
     SpirvText,
+    Msl,
+}
+
+/// What compiling one shader gave. Without files, it has failed.
+#[derive(Default)]
+struct Product {
+    diagnostics: Vec<Diagnostic>,
+    dependencies: Vec<String>,
+    /// By path.
+    files: Vec<(String, Vec<u8>)>,
+}
+
+impl Product {
+    /// Keeps what a step had to say.
+    fn take<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        self.diagnostics.extend(outcome.diagnostics);
+        self.dependencies.extend(outcome.dependencies);
+        outcome.output
+    }
 }
 
 #[derive(Args)]
@@ -217,6 +242,12 @@ impl Compile {
         if self.placement.is_given() && !self.printf {
             usage_error("--set, --binding and --shader-id go with --printf".into());
         }
+        if self.metal != Metal::default() && self.target != Target::Msl {
+            usage_error("the --msl flags go with --target msl".into());
+        }
+        if self.metal.msl_module.is_some() && self.files.len() > 1 {
+            usage_error("--msl-module takes one shader at a time".into());
+        }
         let jobs: Vec<_> = self.files.iter().map(|file| (file, self.output_of(file))).collect();
         let mut outputs = HashSet::new();
         if let Some((_, output)) =
@@ -228,15 +259,13 @@ impl Compile {
             std::fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder `{folder}`: {error}"))?;
         }
         let includer = FileIncluder::new(&self.input.folders);
-        let outcomes = batch::map(&jobs, |(file, _)| {
-            if spirv_input::is_module(file, self.input.lang.as_deref()) {
-                return spirv_input::compile(file, &options);
-            }
-            self.input.read(file).map(|source| chiaro::compile(&[source], &options, &mut includer.clone()))
+        let products = batch::map(&jobs, |(file, output)| match self.target {
+            Target::Spirv | Target::SpirvText => self.to_spirv(file, output, &options, &includer),
+            Target::Msl => self.to_metal(file, output, &options, &includer),
         });
         let (mut rules, mut is_success) = (String::new(), true);
-        for ((file, output), outcome) in jobs.iter().zip(outcomes) {
-            let written = outcome.and_then(|outcome| self.finish(file, output, outcome, &mut rules));
+        for ((file, output), product) in jobs.iter().zip(products) {
+            let written = product.and_then(|product| self.finish(file, output, product, &mut rules));
             is_success &= succeeded(self.input.message_format, written);
         }
         if let (Some(depfile), true) = (&self.depfile, is_success) {
@@ -246,7 +275,12 @@ impl Compile {
     }
 
     fn output_of(&self, file: &str) -> String {
-        let named = format!("{file}.{}", if self.target == Target::Spirv { "spv" } else { "spvasm" });
+        let extension = match self.target {
+            Target::Spirv => "spv",
+            Target::SpirvText => "spvasm",
+            Target::Msl => "metal",
+        };
+        let named = format!("{file}.{extension}");
         match &self.output {
             Some(output) if self.files.len() == 1 => output.clone(),
             Some(folder) => {
@@ -257,19 +291,72 @@ impl Compile {
         }
     }
 
-    fn finish(&self, file: &str, output: &str, outcome: Outcome<Vec<u32>>, rules: &mut String) -> Result<bool> {
-        self.input.message_format.report(file, &outcome.diagnostics)?;
-        let Some(words) = outcome.output else { return Ok(false) };
-        let words = if self.printf { self.placement.instrument(file, &words)? } else { words };
-        match self.target {
-            Target::Spirv => files::write(output, formats::binary(&words))?,
-            Target::SpirvText => files::write(output, formats::listing(&words, Ids::Friendly)?)?,
+    fn is_module(&self, file: &str) -> bool {
+        spirv_input::is_module(file, self.input.lang.as_deref())
+    }
+
+    fn module(&self, file: &str, options: &Options, includer: &FileIncluder) -> Result<Outcome<Vec<u32>>> {
+        if self.is_module(file) {
+            return spirv_input::compile(file, options);
         }
-        if let (Some(path), Some(reflection)) = (&self.reflect, &outcome.reflection) {
-            files::write(path, crate::reflection::to_json(reflection))?;
-        }
-        *rules += &formats::dependency_rule(&formats::escape_for_make(output), &outcome.dependencies);
-        Ok(true)
+        self.input.read(file).map(|source| chiaro::compile(&[source], options, &mut includer.clone()))
+    }
+
+    fn instrumented(&self, file: &str, words: Vec<u32>) -> Result<Vec<u32>> {
+        if self.printf { self.placement.instrument(file, &words) } else { Ok(words) }
+    }
+
+    fn to_spirv(&self, file: &str, output: &str, options: &Options, includer: &FileIncluder) -> Result<Product> {
+        let (mut product, mut outcome) = (Product::default(), self.module(file, options, includer)?);
+        let reflection = outcome.reflection.take();
+        let Some(words) = product.take(outcome) else { return Ok(product) };
+        let words = self.instrumented(file, words)?;
+        let is_binary = self.target == Target::Spirv;
+        let bytes = if is_binary { formats::binary(&words) } else { formats::listing(&words, Ids::Friendly)?.into() };
+        product.files.push((output.into(), bytes));
+        product
+            .files
+            .extend(self.reflect.clone().zip(reflection.map(|it| reflection::to_json(Some(&it), None).into())));
+        Ok(product)
+    }
+
+    fn to_metal(&self, file: &str, output: &str, given: &Options, includer: &FileIncluder) -> Result<Product> {
+        let (mut product, mut options, mut reflection) = (Product::default(), given.clone(), None);
+        let translation = self.metal.adjust(&mut options);
+        let words = if self.is_module(file) {
+            // The translation chooses the entry point, and describes it.
+            (options.entry, options.reflect, options.environment) = (None, false, given.environment);
+            spirv_input::refuse_flags(file, &options)?;
+            product.dependencies.push(file.into());
+            let words = if file.ends_with(".spvasm") {
+                product.take(spirv::assemble(&files::read_source(file)?))
+            } else {
+                Some(files::read_module(file)?)
+            };
+            match options.optimization {
+                Optimization::None => words,
+                level => words.and_then(|words| product.take(spirv::optimize(&words, level))),
+            }
+        } else {
+            let mut outcome = self.module(file, &options, includer)?;
+            reflection = outcome.reflection.take();
+            product.take(outcome)
+        };
+        product.dependencies.dedup();
+        let Some(words) = words.map(|words| self.instrumented(file, words)).transpose()? else { return Ok(product) };
+        let Some(shader) = product.take(chiaro::msl::translate(&words, &translation)) else { return Ok(product) };
+        let json = |path| (path, reflection::to_json(reflection.as_ref(), Some(metal::reflection(&shader))).into());
+        let json = self.reflect.clone().map(json);
+        product.files.extend([(output.into(), shader.text.into())].into_iter().chain(json));
+        product.files.extend(self.metal.msl_module.clone().map(|path| (path, formats::binary(&words))));
+        Ok(product)
+    }
+
+    fn finish(&self, file: &str, output: &str, product: Product, rules: &mut String) -> Result<bool> {
+        self.input.message_format.report(file, &product.diagnostics)?;
+        product.files.iter().try_for_each(|(path, bytes)| files::write(path, bytes))?;
+        *rules += &formats::dependency_rule(&formats::escape_for_make(output), &product.dependencies);
+        Ok(!product.files.is_empty())
     }
 }
 

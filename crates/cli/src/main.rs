@@ -8,6 +8,7 @@ mod files;
 mod formats;
 mod level;
 mod messages;
+mod metal;
 mod printf;
 mod reflection;
 mod run;

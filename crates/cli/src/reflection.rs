@@ -3,7 +3,14 @@
 use chiaro::reflection::{self, DescriptorKind, Reflection, Type, Variable};
 use serde_json::{Value, json};
 
-pub fn to_json(reflection: &Reflection) -> String {
+/// A module that was read has no `reflection`, and then only what is said of its `metal` form is there.
+pub fn to_json(reflection: Option<&Reflection>, metal: Option<Value>) -> String {
+    let mut whole = reflection.map_or(json!({}), source_json);
+    whole["metal"] = metal.into();
+    format!("{whole:#}\n")
+}
+
+fn source_json(reflection: &Reflection) -> Value {
     let entry_point = |entry: &reflection::EntryPoint| {
         json!({
             "name": entry.name,
@@ -24,7 +31,7 @@ pub fn to_json(reflection: &Reflection) -> String {
     };
     let constant = |constant: &reflection::SpecializationConstant| json!({ "name": constant.name, "id": constant.id, "type": constant.type_name, "default": value_json(constant.default) });
     let structure = |it: &reflection::Struct| json!({ "name": it.name, "size": it.size, "members": list(&it.members, variable_json) });
-    let whole = json!({
+    json!({
         "entry_points": list(&reflection.entry_points, entry_point),
         "resources": list(&reflection.resources, resource),
         "push_constants": reflection.push_constants.as_ref().map(variable_json),
@@ -33,8 +40,7 @@ pub fn to_json(reflection: &Reflection) -> String {
         "outputs": list(&reflection.outputs, variable_json),
         "uniforms": list(&reflection.uniforms, variable_json),
         "structs": list(&reflection.structs, structure),
-    });
-    format!("{whole:#}\n")
+    })
 }
 
 fn list<T>(items: &[T], each: impl Fn(&T) -> Value) -> Value {

@@ -14,7 +14,8 @@ pub fn is_module(path: &str, language: Option<&str>) -> bool {
     language.map_or(matches!(extension(path), Some("spv" | "spvasm")), |language| language == "spirv")
 }
 
-pub fn compile(path: &str, options: &Options) -> Result<Outcome<Vec<u32>>> {
+/// Fails if `options` has what only applies to a source.
+pub fn refuse_flags(path: &str, options: &Options) -> Result {
     let for_sources = [
         (options.reflect, "--reflect"),
         (options.stage.is_some(), "--stage"),
@@ -26,6 +27,11 @@ pub fn compile(path: &str, options: &Options) -> Result<Outcome<Vec<u32>>> {
     if let Some((_, flag)) = for_sources.iter().find(|(is_given, _)| *is_given) {
         return Err(format!("`{path}`: {flag} is not supported with SPIR-V as the input"));
     }
+    Ok(())
+}
+
+pub fn compile(path: &str, options: &Options) -> Result<Outcome<Vec<u32>>> {
+    refuse_flags(path, options)?;
     let words = if extension(path) == Some("spvasm") {
         let assembled = spirv::assemble(&files::read_source(path)?);
         let Some(words) = assembled.output.clone() else { return Ok(assembled) };

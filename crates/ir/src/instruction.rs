@@ -88,7 +88,7 @@ pub(crate) fn string_words(text: &str) -> impl Iterator<Item = u32> {
 }
 
 /// The literal string at the start of `operands`.
-pub(crate) fn read_string(operands: &[Operand]) -> String {
+pub fn read_string(operands: &[Operand]) -> String {
     let bytes = operands.iter().map_while(|operand| operand.as_literal()).flat_map(u32::to_le_bytes);
     String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>()).into_owned()
 }

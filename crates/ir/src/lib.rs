@@ -26,7 +26,7 @@ mod write;
 pub use edit::{Editor, Marks};
 pub use error::Error;
 pub use flow::{Flow, Node};
-pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, string_operands};
+pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, read_string, string_operands};
 pub use limit::Limit;
 pub use module::{Block, EntryPoint, Function, Module};
 pub use read::{ReadError, read};

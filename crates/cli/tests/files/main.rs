@@ -65,7 +65,7 @@ fn execute(path: &Path, run: &Run, expected: &[annotations::Message]) -> Result<
         command.arg("--message-format=short");
     }
     if let ["compile", ..] = arguments[..] {
-        command.args(["--target=spirv-text", "-o", "-"]);
+        command.args(["-o", "-"]).args((!run.arguments.contains("--target")).then_some("--target=spirv-text"));
     }
     let output = command.output().unwrap();
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));

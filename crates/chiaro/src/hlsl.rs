@@ -195,6 +195,7 @@ pub(crate) fn front_options(options: &crate::Options, source: &Source) -> front:
     front::Options {
         stage,
         shader_model,
+        is_for_direct3d: false,
         infers_stage: own.profile.is_none() && stage.is_none(),
         version: own.version.0,
         target: options.target(options.environment.unwrap_or(Environment::Vulkan1_0)),
@@ -237,7 +238,7 @@ pub(crate) fn front_end(
     source: &Source,
     options: &front::Options,
     includer: &mut dyn Includer,
-) -> Option<chiaro_hir::Module> {
+) -> Option<(chiaro_hir::Module, chiaro_direct3d::Interface)> {
     if options.target.client == chiaro_spirv::Client::OpenGl {
         session.error(front::Code::Unsupported, Span::NONE, "chiaro does not support HLSL for OpenGL").emit();
         return None;

@@ -22,6 +22,7 @@
 #![warn(missing_docs)]
 
 mod diagnostic;
+pub mod dxil;
 pub mod hlsl;
 mod include;
 pub mod msl;

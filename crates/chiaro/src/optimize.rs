@@ -2,7 +2,7 @@
 
 use chiaro_base::{Session, Span};
 use chiaro_ir::Module;
-use chiaro_passes::{Goal, Illegal};
+use chiaro_passes::Goal;
 
 use crate::Optimization;
 
@@ -14,9 +14,9 @@ pub(crate) fn optimize(module: &mut Module, optimization: Optimization) {
     }
 }
 
-/// Where in the session's sources `illegal` stands. `module` must have lines that agree with its embedded text.
-pub(crate) fn span_of(session: &Session, module: &Module, illegal: &Illegal) -> Option<Span> {
-    let (position, sources) = (illegal.position?, &session.sources);
+/// Where in the session's sources `position` is. `module` must have lines that agree with its embedded text.
+pub(crate) fn span_of(session: &Session, module: &Module, position: chiaro_ir::debug::Position) -> Option<Span> {
+    let sources = &session.sources;
     let source = module.debug.files[position.file].source.as_ref()?;
     let file = sources.files().find(|&file| sources.source(file).name() == source.name())?;
     let start = sources.start(file) + source.line_start(position.line) + position.column.saturating_sub(1);

@@ -17,6 +17,7 @@ chiaro_base::codes! {
     IllegalResource = "illegal-resource", "Each use of a resource must lead back to one global, whatever happens at run time.", "";
     InvalidModule = "invalid-module", "A SPIR-V module that is read must be well formed.", "";
     Unwritable = "unwritable-module", "A module must fit SPIR-V's limits, and use only what its version has.", "";
+    NoDxilForm = "no-dxil-form", "A shader for Direct3D must keep to what its stage and its shader model allow.", "";
     Internal = "internal-error", "chiaro made a malformed module. The fault is in chiaro, not in the shader.", "";
 }
 
@@ -92,7 +93,7 @@ fn compile_hlsl(
     let front =
         chiaro_hlsl::Options { needs_entry_point: is_wanted || options.link, ..hlsl::front_options(options, source) };
     let module = hlsl::front_end(&mut session, source, &front, includer);
-    let Some(module) = module.filter(|_| is_wanted) else {
+    let Some((module, _)) = module.filter(|_| is_wanted) else {
         return Outcome::new(&session, options.deny_warnings, Some(Vec::new()));
     };
     let options = &Options { invert_y: options.invert_y && !front.inverts_mesh_y, ..options.clone() };
@@ -134,11 +135,20 @@ pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer)
 
 /// Expands macros and includes. The text compiles to the same code as `source`, and names the same lines.
 pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Includer) -> Outcome<String> {
+    preprocess_for(false, source, options, includer)
+}
+
+pub(crate) fn preprocess_for(
+    is_for_direct3d: bool,
+    source: &Source,
+    options: &Options,
+    includer: &mut dyn Includer,
+) -> Outcome<String> {
     let (mut session, mut includer) = (Session::default(), Adapter(includer));
     let language = options.front_end(source.name());
     let mut preprocessor = Preprocessor::new(&mut session, source.0.clone(), &language.prelude, &mut includer);
     let text = if options.is_hlsl(source) {
-        let language = hlsl::front_options(options, source);
+        let language = chiaro_hlsl::Options { is_for_direct3d, ..hlsl::front_options(options, source) };
         chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_hlsl::Hlsl::new(&language))
     } else {
         chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_glsl::dialect(&language))
@@ -147,7 +157,7 @@ pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Include
 }
 
 /// `options` is given the name of the first source.
-fn front_end<'a>(
+pub(crate) fn front_end<'a>(
     session: &mut Session,
     sources: impl Iterator<Item = &'a Source>,
     includer: &mut dyn Includer,
@@ -161,12 +171,13 @@ fn front_end<'a>(
     Some(chiaro_glsl::compile(session, &sources, &options(first.name()), &mut Adapter(includer)))
 }
 
-fn back_end(
+/// A legal module, which is not yet optimised.
+pub(crate) fn lower(
     session: &mut Session,
     tree: &chiaro_hir::Module,
     target: chiaro_spirv::Target,
     options: &Options,
-) -> Option<Vec<u32>> {
+) -> Option<chiaro_ir::Module> {
     let debug = match options.debug_info {
         DebugInfo::None => DebugLevel::Stripped,
         DebugInfo::Names => DebugLevel::Names,
@@ -189,10 +200,21 @@ fn back_end(
         // Lines cost time, so they are only made once it is known that one is wanted.
         let mut lined =
             chiaro_lower::lower(tree, session, &chiaro_lower::Options { debug: DebugLevel::Lines, ..lowering }).ok()?;
-        let span = chiaro_passes::legalize(&mut lined).err().and_then(|illegal| span_of(session, &lined, &illegal));
+        let span =
+            chiaro_passes::legalize(&mut lined).err().and_then(|illegal| span_of(session, &lined, illegal.position?));
         session.error(Code::IllegalResource, span.unwrap_or(Span::NONE), illegal.message).emit();
         return None;
     }
+    Some(module)
+}
+
+fn back_end(
+    session: &mut Session,
+    tree: &chiaro_hir::Module,
+    target: chiaro_spirv::Target,
+    options: &Options,
+) -> Option<Vec<u32>> {
+    let mut module = lower(session, tree, target, options)?;
     optimize(&mut module, options.optimization);
     if (options.verify || cfg!(debug_assertions))
         && let Err(error) = chiaro_ir::verify(&module)

@@ -13,6 +13,13 @@ pub enum Attribute {
     },
 }
 
+impl Attribute {
+    /// One without a number, such as `nounwind`.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(Self::Known { code: NAMES.iter().position(|&known| known == name)? as u8, number: None })
+    }
+}
+
 /// The attributes of each position that has any: 0 is the result, and the parameters count from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attributes(pub Vec<(u32, Vec<Attribute>)>);

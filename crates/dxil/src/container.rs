@@ -17,6 +17,8 @@ pub const OUTPUTS: PartName = *b"OSG1";
 pub const PATCH_CONSTANTS: PartName = *b"PSG1";
 pub const PIPELINE: PartName = *b"PSV0";
 pub const RUNTIME_DATA: PartName = *b"RDAT";
+pub const ROOT_SIGNATURE: PartName = *b"RTS0";
+pub const PRIVATE_DATA: PartName = *b"PRIV";
 
 /// What the digest covers starts here, after the magic and the digest itself.
 const SIGNED_FROM: usize = 20;
@@ -105,6 +107,11 @@ pub fn program_part(module: &Module) -> Result<Vec<u8>> {
     push_words(&mut part, [1 << 8 | minor, 16, code.len()]);
     part.extend(code);
     Ok(part)
+}
+
+/// What names a shader: the MD5 of the bitcode in a part that [`program_part`] has made.
+pub fn program_hash(part: &[u8]) -> [u8; 16] {
+    <md5::Md5 as md5::Digest>::digest(part.get(24..).unwrap_or_default()).into()
 }
 
 /// What the runtime checks a container by: MD5 with the length put elsewhere (INF-0004, "retail hash").

@@ -15,7 +15,7 @@ pub mod listing;
 pub mod metadata;
 mod module;
 pub mod operations;
-mod pdb;
+pub mod pdb;
 mod resource;
 pub mod text;
 mod types;
@@ -33,6 +33,11 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
     let module = text::parse(text)?;
     let program = container::program_part(&module)?;
     Ok(Container { parts: vec![container::Part { name: container::PROGRAM, bytes: &program, offset: 0 }] }.write())
+}
+
+/// The private data of a container, if it has any.
+pub fn private_data(file: &[u8]) -> Result<Option<&[u8]>> {
+    Ok(Container::read(file)?.part(container::PRIVATE_DATA).map(|part| part.bytes))
 }
 
 /// Whether `bytes` start like a container, a PDB or bare bitcode.

@@ -115,6 +115,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// An empty module that has the kinds of attachment which every reader numbers first.
+    pub fn new() -> Self {
+        Self { attachment_kinds: crate::bitcode::FIXED_ATTACHMENTS.map(Into::into).into(), ..Self::default() }
+    }
+
     /// `None` for a block or metadata, and for a value that does not exist.
     pub fn type_of(&self, value: Value, locals: &[Local]) -> Option<TypeId> {
         match value {

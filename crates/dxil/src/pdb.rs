@@ -37,3 +37,30 @@ pub(crate) fn unwrap(file: &[u8]) -> Result<Cow<'_, [u8]>> {
     let blocks_before: usize = earlier.map(|size| size.div_ceil(block_size)).sum();
     gather(directory.from(4 * (1 + sizes.len() + blocks_before))?, size).map(Cow::Owned)
 }
+
+/// A PDB that holds `container`, and is known by the shader's `hash`.
+pub fn wrap(container: &[u8], hash: [u8; 16]) -> Vec<u8> {
+    const FORMAT_VERSION: usize = 20_000_404;
+    /// Blocks 1 and 2 of each run of this many hold the map of free blocks.
+    const BLOCK: usize = 4096;
+    let words = |words: &[usize]| words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect::<Vec<_>>();
+    let mut file = vec![0; 3 * BLOCK];
+    let mut store = |stream: &[u8]| {
+        let store_block = |block: &[u8]| {
+            file.resize(file.len() + if file.len() / BLOCK % BLOCK == 1 { 2 * BLOCK } else { 0 }, 0);
+            file.extend(block);
+            file.resize(file.len().next_multiple_of(BLOCK), 0);
+            file.len() / BLOCK - 1
+        };
+        stream.chunks(BLOCK).map(store_block).collect::<Vec<_>>()
+    };
+    // The version, a time, an age and the hash, then an empty table of named streams.
+    let header = [&words(&[FORMAT_VERSION, 0, 1])[..], &hash, &words(&[0, 0, 1, 0, 0, 0])].concat();
+    let sizes = [CONTAINER_STREAM + 1, 0, header.len(), 0, 0, 0, container.len()];
+    let directory = words(&[&sizes[..], &store(&header), &store(container)].concat());
+    let directory_blocks = store(&directory);
+    let map = store(&words(&directory_blocks))[0];
+    let start = [MAGIC, &words(&[BLOCK, 1, file.len() / BLOCK, directory.len(), 0, map])].concat();
+    file[..start.len()].copy_from_slice(&start);
+    file
+}

@@ -126,8 +126,14 @@ impl Layouts {
             return known.clone();
         }
         let (mut next, mut end, mut alignment) = (0, 0, rules.aggregate_alignment(1));
-        let mut offsets = Vec::new();
+        let (mut offsets, mut was_relaxed) = (Vec::new(), false);
+        let has_precision_rows =
+            rules.packing == Packing::Registers && module.features.contains(crate::Features::PRECISION_ROWS);
         for member in &module.types.structs[id].members {
+            let is_relaxed = member.qualifiers.precision.is_relaxed();
+            if has_precision_rows && std::mem::replace(&mut was_relaxed, is_relaxed) != is_relaxed {
+                next = round_up(next, 16);
+            }
             let extent = self.extent(module, member.ty, rules.inside(member));
             let asked_alignment = member.qualifiers.get(Slot::Align).unwrap_or(1).into();
             let offset = match member.qualifiers.get(Slot::Offset) {

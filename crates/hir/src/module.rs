@@ -91,6 +91,8 @@ bitflags::bitflags! {
         const STORAGE_BUFFER_CLASS = 1 << 1;
         /// An argument that is passed by reference is never copied, even where legalisation must then inline the call.
         const TRUE_REFERENCES = 1 << 2;
+        /// In Direct3D's constant buffers, members of minimum precision share no row with others.
+        const PRECISION_ROWS = 1 << 3;
     }
 }
 

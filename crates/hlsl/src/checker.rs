@@ -60,6 +60,7 @@ pub struct Checker<'a> {
     pub resources: resource::Resources,
     pub stages: stage::Shared,
     pub inline_spirv: InlineSpirv,
+    pub direct3d: crate::direct3d::Direct3d,
 }
 
 impl<'a> Checker<'a> {
@@ -72,6 +73,7 @@ impl<'a> Checker<'a> {
             extensions: Vec::new(),
         };
         let mut module = hir::Module { source, features: Features::TRUE_REFERENCES, ..hir::Module::default() };
+        module.features.set(Features::PRECISION_ROWS, options.is_for_direct3d);
         module.expressions.reserve(tree.nodes.len() * 3 / 2);
         let mut scopes = Arena::default();
         Self {
@@ -106,16 +108,21 @@ impl<'a> Checker<'a> {
             indirects: Arena::default(),
             stages: stage::Shared::default(),
             inline_spirv: InlineSpirv::default(),
+            direct3d: Default::default(),
         }
     }
 
-    pub fn run(mut self) -> hir::Module {
+    pub fn run(mut self) -> (hir::Module, chiaro_direct3d::Interface) {
         self.global_declarations(&self.tree.declarations);
         self.check_instantiated_bodies();
         if self.session.diagnostics.failure().is_none() {
             self.finish_globals();
             _ = self.entry_points();
-            self.assign_bindings();
+            if self.options.is_for_direct3d {
+                self.finish_interface()
+            } else {
+                self.assign_bindings()
+            }
             self.finish_pointers();
         }
         if self.options.is_strict {
@@ -130,7 +137,7 @@ impl<'a> Checker<'a> {
                 .iter_mut()
                 .for_each(|function| function.result_qualifiers.flags |= hir::Flags::PRECISE);
         }
-        self.module
+        (self.module, self.direct3d.interface)
     }
 
     /// A body is checked as soon as the declaration that holds it is complete, so that it sees no later names.

@@ -84,7 +84,8 @@ impl Checker<'_> {
     pub fn is_same_resource(&self, first: Type, second: Type) -> bool {
         match (first, second) {
             (Type::Object(first), Type::Object(second)) => {
-                Object { format: None, ..self.objects[first] } == Object { format: None, ..self.objects[second] }
+                let spelt = |id| Object { format: None, is_signed_normal: None, ..self.objects[id] };
+                spelt(first) == spelt(second)
             }
             (Type::Array(first) | Type::Bindings(first), Type::Array(second) | Type::Bindings(second)) => {
                 let (first, second) = (self.arrays[first], self.arrays[second]);

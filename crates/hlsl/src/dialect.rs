@@ -47,6 +47,7 @@ impl Dialect for Hlsl<'_> {
     fn predefined(&self, name: &str) -> Option<u32> {
         let options = self.options;
         match name.strip_prefix("__")? {
+            "spirv__" | "SPIRV_MAJOR_VERSION__" | "SPIRV_MINOR_VERSION__" if options.is_for_direct3d => None,
             "hlsl_dx_compiler" | "spirv__" | "DXC_VERSION_MAJOR" | "SPIRV_MAJOR_VERSION__" => Some(1),
             "has_feature(hlsl_vk_buffer_pointer)" | "has_extension(hlsl_vk_buffer_pointer)" => Some(1),
             "DXC_VERSION_MINOR" => Some(8),
@@ -90,6 +91,7 @@ pub struct Tokens {
     /// The last is [`TokenKind::End`].
     pub list: Vec<Token>,
     pub has_templates: bool,
+    pub has_vulkan_attributes: bool,
     /// The tokens at which the default order of matrices flips. It starts as column-major.
     order_changes: Vec<usize>,
 }
@@ -111,7 +113,12 @@ impl Tokens {
             }
             list.push(token);
         }
-        (!preprocessor.aborted()).then_some(Self { list, has_templates: options.version >= 2021, order_changes })
+        (!preprocessor.aborted()).then_some(Self {
+            list,
+            has_templates: options.version >= 2021,
+            has_vulkan_attributes: !options.is_for_direct3d,
+            order_changes,
+        })
     }
 
     pub fn is_row_major_at(&self, position: usize) -> bool {

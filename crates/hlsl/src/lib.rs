@@ -3,7 +3,7 @@
 //! The source is parsed whole, and then checked in order. Function bodies wait in a queue, so the checker never
 //! recurses from a call into its callee. Templates, methods, overloads, implicit conversions, semantics and registers
 //! all end here, mapped as DXC's `docs/SPIR-V.rst` describes. A resource that is used as a value becomes a logical
-//! pointer to its global, which legalisation resolves.
+//! pointer to its global, which legalisation resolves. For Direct3D, semantics and registers are kept beside the tree.
 
 mod access;
 mod attribute;
@@ -15,6 +15,7 @@ mod code;
 mod constant_buffer;
 mod conversion;
 mod dialect;
+mod direct3d;
 mod enumeration;
 mod expression;
 mod function;
@@ -62,7 +63,7 @@ pub fn compile(
     source: Arc<Source>,
     options: &Options,
     includer: &mut dyn Includer,
-) -> Option<chiaro_hir::Module> {
+) -> Option<(chiaro_hir::Module, chiaro_direct3d::Interface)> {
     let tokens = dialect::Tokens::read(session, source, options, includer)?;
     let tree = parse::parse(session, tokens).ok()?;
     let module = checker::Checker::new(session, &tree, options).run();

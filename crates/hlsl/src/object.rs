@@ -60,6 +60,9 @@ pub enum Kind {
     Constants {
         is_texture: bool,
     },
+    Feedback {
+        is_arrayed: bool,
+    },
     AccelerationStructure,
     RayQuery,
     Stream(ExecutionMode),
@@ -145,6 +148,8 @@ const KINDS: &[(&str, Kind)] = &[
     ("RWByteAddressBuffer", Kind::Bytes(Usage::Write)),
     ("ConstantBuffer", Kind::Constants { is_texture: false }),
     ("TextureBuffer", Kind::Constants { is_texture: true }),
+    ("FeedbackTexture2D", Kind::Feedback { is_arrayed: false }),
+    ("FeedbackTexture2DArray", Kind::Feedback { is_arrayed: true }),
     ("RaytracingAccelerationStructure", Kind::AccelerationStructure),
     ("RayQuery", Kind::RayQuery),
     ("PointStream", Kind::Stream(ExecutionMode::OutputPoints)),
@@ -172,6 +177,7 @@ impl Kind {
     pub fn is_writable(self) -> bool {
         match self {
             Self::Texture(texture) => texture.is_writable,
+            Self::Feedback { .. } => true,
             Self::Structured(usage) | Self::Bytes(usage) => usage != Usage::Read,
             _ => false,
         }
@@ -193,7 +199,8 @@ pub struct Object {
     pub kind: Kind,
     /// `Void` where there is none.
     pub element: Type,
-    /// The control points of a patch, the flags of a ray query, or the alignment of a pointer.
+    /// The control points of a patch, the flags of a ray query, the alignment of a pointer, the kind of a feedback
+    /// texture, or for Direct3D the samples of a texture.
     pub count: u32,
     /// Of an element that is a matrix.
     pub is_row_major: bool,
@@ -201,11 +208,13 @@ pub struct Object {
     pub is_ordered: bool,
     /// What `[[vk::image_format]]` gave the global that this stands for. The source cannot spell it in a type.
     pub format: Option<ImageFormat>,
+    /// For Direct3D: whether the texel is `snorm` rather than `unorm`, if it is either.
+    pub is_signed_normal: Option<bool>,
 }
 
 impl Object {
     pub fn new(kind: Kind, element: Type) -> Self {
-        Self { kind, element, count: 0, is_row_major: false, is_ordered: false, format: None }
+        Self { kind, element, count: 0, is_row_major: false, is_ordered: false, format: None, is_signed_normal: None }
     }
 
     pub fn name(&self) -> String {
@@ -251,8 +260,12 @@ impl Checker<'_> {
             (Kind::Texture(_), []) => (Type::vector(Base::Float, 4), 0),
             (
                 Kind::Texture(Texture { is_multisampled: true, .. }),
-                &[Argument::Type(element, _), Argument::Value(_)],
-            ) => (element, 0),
+                &[Argument::Type(element, _), Argument::Value(samples)],
+            ) => (element, if self.options.is_for_direct3d { samples.clamp(0, 255) } else { 0 }),
+            (Kind::Feedback { .. }, _) if !self.options.is_for_direct3d => {
+                return self.unsupported("feedback textures in SPIR-V");
+            }
+            (Kind::Feedback { .. }, &[Argument::Value(kind @ 0..=1)]) => (Type::Void, kind),
             (Kind::RayQuery, &[Argument::Value(flags)] | &[Argument::Value(flags), Argument::Value(_)]) => {
                 (Type::Void, flags)
             }
@@ -268,7 +281,7 @@ impl Checker<'_> {
         };
         let is_row_major = matches!(arguments, [Argument::Type(_, true), ..]);
         let object = Object { count: count as u32, is_row_major, is_ordered, ..Object::new(kind, element) };
-        if !matches!(kind, Kind::RayQuery) && kind.takes_arguments() {
+        if !matches!(kind, Kind::RayQuery | Kind::Feedback { .. }) && kind.takes_arguments() {
             self.complete(element, self.span)?;
             let complaint = match kind {
                 _ if self.holds(element).intersects(Holds::RESOURCES | Holds::STATE) => Some("cannot hold resources"),

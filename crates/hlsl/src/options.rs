@@ -109,6 +109,8 @@ pub struct Options {
     /// 2016 to 2021, or 2029 for 202x.
     pub version: u32,
     pub target: Target,
+    /// Vulkan's attributes are ignored, and the interface says what Direct3D needs.
+    pub is_for_direct3d: bool,
     pub entry: Option<String>,
     pub exported_entry: Option<String>,
     pub needs_entry_point: bool,

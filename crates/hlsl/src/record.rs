@@ -185,6 +185,7 @@ impl<'a> Checker<'a> {
         if field.bits.is_none_or(|(offset, _)| offset == 0) {
             let ty = if field.bits.is_some() { Type::scalar(field.unit) } else { field.ty };
             let mut member = self.new_member(field.name, ty, field.modifiers);
+            member.name = self.reflected_name(&field);
             if let Some(offset) = self.attribute_number(field.attributes, "vk::offset", 0)? {
                 member.qualifiers.set(Slot::Offset, offset);
             }
@@ -203,7 +204,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// A bit-field joins the one before if both have one type, and there is room.
+    /// A bit-field joins the one before if there is room, and both have one type, or for Direct3D one size.
     fn place_bits(&mut self, id: RecordId, field: &mut Field<'a>, width: i128) -> Checked {
         let unit =
             self.as_arithmetic(field.ty).filter(|number| number.shape == Shape::Scalar && !number.base.is_float());
@@ -218,10 +219,16 @@ impl<'a> Checker<'a> {
         if self.options.version < 2021 {
             return self.fail_at(Code::Version, field.name.span, "bit-fields need HLSL 2021");
         }
-        let before = self.records[id].fields.last().filter(|before| before.unit == unit).and_then(|before| before.bits);
-        let offset =
-            before.map(|(offset, width)| offset + width).filter(|offset| offset + width as u32 <= unit.bytes() * 8);
-        (field.bits, field.unit) = (Some((offset.unwrap_or(0), width as u32)), unit);
+        let is_alike = |before: &&Field<'_>| {
+            before.unit == unit || self.options.is_for_direct3d && before.unit.bytes() == unit.bytes()
+        };
+        let end = self.records[id]
+            .fields
+            .last()
+            .filter(is_alike)
+            .and_then(|before| before.bits.map(|(offset, width)| (offset + width, before.unit)));
+        let (offset, unit) = end.filter(|(offset, _)| offset + width as u32 <= unit.bytes() * 8).unwrap_or((0, unit));
+        (field.bits, field.unit) = (Some((offset, width as u32)), unit);
         Ok(())
     }
 
@@ -251,6 +258,7 @@ impl<'a> Checker<'a> {
             let lies_apart = if modifiers.is_row_major() { rows > 1 && columns == 1 } else { columns > 1 };
             qualifiers.flags |= if lies_apart { Flags::ROW_MAJOR } else { Flags::COLUMN_MAJOR };
         }
+        self.describe_field(&mut qualifiers, ty, modifiers);
         Member { name: name.symbol, span: name.span, ty: self.lowered(ty), qualifiers }
     }
 

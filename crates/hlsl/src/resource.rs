@@ -427,8 +427,10 @@ impl<'a> Checker<'a> {
             (id, this.node(Node::Variable(id), bound))
         };
         let (variable, place) = declare(self, name, span, false);
+        self.direct3d.objects.insert(variable, ty);
         let counter_span = if self.kind_of(ty) == Some(Kind::Structured(Usage::Write)) { Span::NONE } else { span };
         let counter = self.has_counter(ty).then(|| declare(self, &format!("counter.var.{name}"), counter_span, true));
+        self.direct3d.counters.extend(counter.map(|counter| (variable, counter.0)));
         Ok((self.resource_at(ty, place, counter.map(|counter| counter.1)), variable, counter.map(|counter| counter.0)))
     }
 
@@ -476,7 +478,7 @@ impl<'a> Checker<'a> {
             {
                 (0..length.min(MOST_BINDINGS as u32 + 2)).map(|index| (format!("{name}[{index}]"), element)).collect()
             }
-            (_, Some((Type::Array(_), _))) => {
+            (_, Some((Type::Array(_), _))) if !self.options.is_for_direct3d => {
                 return self.fail(
                     Code::Resource,
                     "Vulkan has no arrays of arrays of resources: use `-fspv-flatten-resource-arrays`",

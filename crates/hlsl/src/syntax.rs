@@ -87,6 +87,8 @@ bitflags::bitflags! {
         const LINEAR = 1 << 27;
         /// The type is the initialiser's.
         const AUTO = 1 << 28;
+        const SIGNED_NORMAL = 1 << 29;
+        const UNSIGNED_NORMAL = 1 << 30;
     }
 }
 

@@ -22,7 +22,6 @@ const ALIASES: [(&str, Base); 7] = [
 
 /// How the names of the built-in types start that chiaro does not have.
 const UNSUPPORTED: &[&str] = &[
-    "FeedbackTexture2D",
     "DispatchNodeInputRecord",
     "RWDispatchNodeInputRecord",
     "GroupNodeInputRecords",
@@ -64,6 +63,7 @@ pub fn is_template(word: &str) -> bool {
 pub fn is_type(word: &str) -> bool {
     matches!(word, "void" | "string" | "RayDesc" | "BuiltInTriangleIntersectionAttributes")
         || number_named(word).is_some()
+        || crate::direct3d::is_subobject(word)
         || Kind::named(word).or_else(|| Kind::ordered(word)).is_some()
 }
 
@@ -160,7 +160,8 @@ impl<'a> Checker<'a> {
         let inner = match &name.base {
             TypeBase::Path(path) => {
                 let entity = self.resolve(path)?;
-                self.entity_as_type(entity, path.last.name)?
+                let qualified = self.entity_as_type(entity, path.last.name)?;
+                Qualified { ty: self.with_normal_range(qualified.ty, path)?, ..qualified }
             }
             TypeBase::Record(record) => self.declare_record(record)?.into(),
             TypeBase::Enumeration(enumeration) => self.declare_enumeration(enumeration)?.into(),

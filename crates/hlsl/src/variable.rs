@@ -27,6 +27,9 @@ pub struct Declared<'a> {
 impl<'a> Checker<'a> {
     pub fn declare_variables(&mut self, variables: &'a Variables) -> Checked {
         self.span = variables.ty.span;
+        if let Some(declared) = self.declare_subobjects(variables) {
+            return declared;
+        }
         let base = self
             .resolve_type(&variables.ty)
             .and_then(|base| self.check_attributes(&variables.attributes).map(|()| base));
@@ -63,6 +66,8 @@ impl<'a> Checker<'a> {
             let kept = Modifiers::CONST
                 | Modifiers::ROW_MAJOR
                 | Modifiers::COLUMN_MAJOR
+                | Modifiers::SIGNED_NORMAL
+                | Modifiers::UNSIGNED_NORMAL
                 | Modifiers::COHERENT
                 | Modifiers::PRECISE;
             self.require_with_type(ty, attributes)?;

@@ -26,6 +26,10 @@ impl Arguments {
         Ok(Self(all))
     }
 
+    pub fn remaining(&self) -> Vec<String> {
+        self.0.iter().cloned().collect()
+    }
+
     pub fn next(&mut self) -> Option<String> {
         self.0.pop_front()
     }

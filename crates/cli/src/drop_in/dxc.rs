@@ -10,12 +10,13 @@ use chiaro::spirv::Ids;
 use chiaro::{DebugInfo, Diagnostic, FileIncluder, Language, Optimization, Options, Outcome, Prelude, Severity};
 
 use super::arguments::{Arguments, parse};
+use super::dxc_dxil::Direct3d;
 use super::{details, unsupported};
 use crate::{Result, files, formats};
 
 const VERSION: &str = concat!("libdxcompiler.so: 1.8 (chiaro ", env!("CARGO_PKG_VERSION"), ")\n");
 
-const HELP: &str = "Usage: chiaro dxc -spirv -T PROFILE [OPTION]... FILE
+const HELP: &str = "Usage: chiaro dxc [-spirv] -T PROFILE [OPTION]... FILE
 
 Takes DXC's command line. A flag may start with / for -, and @FILE holds more arguments.
 
@@ -24,7 +25,11 @@ Takes DXC's command line. A flag may start with / for -, and @FILE holds more ar
   -Fo FILE, -Fc FILE, -Fh FILE, -Vn NAME     the module, its listing, a C header
   -M, -MD, -MF FILE                          dependencies for Make and Ninja
   -Od, -O0 to -O3                            no optimisation; optimisation
-  -Zi, -fspv-debug=vulkan[-with-source]      lines; full debug information
+  -Zi, -Zs, -Qembed_debug, -Fd FILE          DXIL's debug information, in the container or in a PDB
+  -Fre FILE, -Frs FILE, -Qstrip_{debug,reflect,rootsignature,priv}
+  -validator-version VERSION, -pack-optimized, -all-resources-bound, -res-may-alias
+  -printf-binding REGISTER SPACE, -printf-shader-id ID
+  -Zi, -fspv-debug=vulkan[-with-source]      SPIR-V's lines; its full debug information
   -fspv-target-env=ENV, -fspv-extension=NAME, -fspv-entrypoint-name=NAME, -fspv-reflect
   -fspv-flatten-resource-arrays, -fspv-enable-maximal-reconvergence, -fspv-use-legacy-buffer-matrix-order
   -fvk-use-gl-layout, -fvk-use-dx-layout, -fvk-use-scalar-layout
@@ -34,21 +39,15 @@ Takes DXC's command line. A flag may start with / for -, and @FILE holds more ar
   -WX, -no-warnings, -Wno-NAME, --version, --help
 ";
 
-/// Flags that concern only how DXC runs, that only permit what chiaro need not do, or that `-spirv` leaves without effect.
+/// Flags that concern only how DXC runs, or that only permit what chiaro need not do.
 const WITHOUT_EFFECT: &[&str] = &[
     "nologo",
     "Vd",
     "Ges",
     "Gfa",
     "Gfp",
-    "Qembed_debug",
-    "Qstrip_reflect",
-    "Qstrip_priv",
-    "Qstrip_rootsignature",
     "Zss",
     "Zsb",
-    "all-resources-bound",
-    "all_resources_bound",
     "pack-prefix-stable",
     "ffinite-math-only",
     "fno-finite-math-only",
@@ -61,7 +60,7 @@ const WITHOUT_EFFECT: &[&str] = &[
 ];
 
 /// Those of the same kind that take a value.
-const VALUES_WITHOUT_EFFECT: &[&str] = &["validator-version", "fspv-max-id"];
+const VALUES_WITHOUT_EFFECT: &[&str] = &["fspv-max-id"];
 
 /// DXC's names for warnings, and the codes of chiaro's that they silence.
 const WARNINGS: [(&str, &str); 5] = [
@@ -73,7 +72,7 @@ const WARNINGS: [(&str, &str); 5] = [
 ];
 
 /// The flags whose value may follow without a space.
-const JOINED: &[&str] = &["HV", "Fo", "Fc", "Fh", "Fi", "Vn", "MF", "T", "E", "D", "I"];
+const JOINED: &[&str] = &["HV", "Fre", "Frs", "Fd", "Fo", "Fc", "Fh", "Fi", "Vn", "MF", "T", "E", "D", "I"];
 
 #[derive(Default)]
 struct Invocation {
@@ -81,6 +80,7 @@ struct Invocation {
     inputs: Vec<String>,
     folders: Vec<String>,
     is_spirv: bool,
+    direct3d: Direct3d,
     module: Option<String>,
     listing: Option<String>,
     header: Option<String>,
@@ -109,7 +109,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn number(arguments: &mut Arguments, flag: &str) -> Result<u32> {
+pub(super) fn number(arguments: &mut Arguments, flag: &str) -> Result<u32> {
     let text = arguments.value(flag)?;
     text.parse().map_err(|_| format!("`{flag}` needs a number that is not negative, not `{text}`"))
 }
@@ -121,6 +121,7 @@ fn binding(arguments: &mut Arguments, flag: &str) -> Result<Binding> {
 impl Invocation {
     fn parse(arguments: &[OsString]) -> Result<Self> {
         let (mut this, mut arguments) = (Self::default(), Arguments::new(arguments)?);
+        this.direct3d.options.arguments = arguments.remaining();
         (this.options.language, this.options.optimization) = (Some(Language::Hlsl), Optimization::Speed);
         while let Some(argument) = arguments.next() {
             // An absolute path starts like a flag.
@@ -136,7 +137,7 @@ impl Invocation {
         if this.preserves_interface {
             this.options.optimization = Optimization::None;
         }
-        if this.strips_debug {
+        if this.strips_debug && this.is_spirv {
             this.options.debug_info = DebugInfo::None;
         }
         Ok(this)
@@ -171,7 +172,10 @@ impl Invocation {
             "fvk-support-nonzero-base-vertex" => hlsl.subtract_base_vertex = true,
             "fvk-support-nonzero-base-instance" => hlsl.subtract_base_instance = true,
             "fvk-auto-shift-bindings" => hlsl.shift_automatic_bindings = true,
-            "auto-binding-space" => hlsl.default_space = number(arguments, flag)?,
+            "auto-binding-space" => {
+                hlsl.default_space = number(arguments, flag)?;
+                self.direct3d.options.automatic_space = Some(hlsl.default_space);
+            }
             "fvk-bind-globals" => hlsl.globals_binding = Some(binding(arguments, flag)?),
             "fvk-bind-resource-heap" => hlsl.resource_heap = Some(binding(arguments, flag)?),
             "fvk-bind-sampler-heap" => hlsl.sampler_heap = Some(binding(arguments, flag)?),
@@ -197,7 +201,10 @@ impl Invocation {
                 hlsl.shifts.push(RegisterShift { letter: name.as_bytes()[4].into(), amount, space });
             }
             "fvk-invert-y" => self.options.invert_y = true,
-            "Zi" | "Zs" => self.debug("line")?,
+            "Zi" | "Zs" => {
+                self.direct3d.is_slim = name == "Zs";
+                self.debug("line")?
+            }
             "Qstrip_debug" => self.strips_debug = true,
             "P" => self.preprocesses = true,
             "M" => self.lists_dependencies = true,
@@ -206,6 +213,7 @@ impl Invocation {
             "no-warnings" => self.hides_warnings = true,
             "help" | "-help" | "?" => self.answer = Some(HELP),
             "-version" => self.answer = Some(VERSION),
+            _ if self.direct3d.flag(flag, name, arguments)? => {}
             _ if WITHOUT_EFFECT.contains(&name) => {}
             _ if VALUES_WITHOUT_EFFECT.contains(&name) => drop(arguments.value(flag)?),
             _ => return self.flag_with_value(flag, name, arguments),
@@ -232,6 +240,9 @@ impl Invocation {
                 self.options.prelude.push(Prelude::Define(name.into(), body.into()));
             }
             ("Fo", _) => self.module = Some(value),
+            ("Fd", _) => self.direct3d.pdb = Some(value),
+            ("Fre", _) => self.direct3d.reflection = Some(value),
+            ("Frs", _) => self.direct3d.root_signature = Some(value),
             ("Fc", _) => self.listing = Some(value),
             ("Fh", _) => self.header = Some(value),
             ("Fi", _) => self.preprocessed = Some(value),
@@ -283,7 +294,11 @@ impl Invocation {
             (files::read_source(input)?, FileIncluder::new(&self.folders).searching_outer_files());
         if self.preprocesses || self.lists_dependencies {
             let Outcome { output, diagnostics, dependencies, .. } =
-                chiaro::preprocess(&source, &self.options, &mut includer);
+                if self.is_spirv { chiaro::preprocess } else { chiaro::dxil::preprocess }(
+                    &source,
+                    &self.options,
+                    &mut includer,
+                );
             let is_denied = self.report(&diagnostics);
             let Some(text) = output.filter(|_| !is_denied) else { return Ok(false) };
             if self.lists_dependencies {
@@ -292,22 +307,42 @@ impl Invocation {
             let beside = Path::new(input).with_extension("i").display().to_string();
             return files::write(self.preprocessed.as_ref().unwrap_or(&beside), text).map(|()| true);
         }
-        if !self.is_spirv {
-            return Err("DXIL is not supported by `chiaro dxc`: add `-spirv`".into());
-        }
+
         if self.options.hlsl.profile.is_none() {
             return Err("the target profile is missing: add `-T`".into());
         }
-        let Outcome { output, diagnostics, dependencies, .. } =
-            chiaro::compile(&[source], &self.options, &mut includer);
-        let is_denied = self.report(&diagnostics);
-        let Some(words) = output.filter(|_| !is_denied) else { return Ok(false) };
-        self.write(&words)?;
+        let dependencies = if self.is_spirv {
+            self.direct3d.refuse_outputs()?;
+            let Some((words, dependencies)) = self.accept(chiaro::compile(&[source], &self.options, &mut includer))
+            else {
+                return Ok(false);
+            };
+            self.write(&formats::binary(&words), || formats::listing(&words, Ids::Friendly))?;
+            dependencies
+        } else {
+            let own = self.direct3d.options(&self.options, self.strips_debug)?;
+            let Some((shader, dependencies)) =
+                self.accept(chiaro::dxil::compile(&source, &self.options, &own, &mut includer))
+            else {
+                return Ok(false);
+            };
+            self.direct3d.write(&shader)?;
+            self.write(&shader.container, || {
+                chiaro::dxil::disassemble(&shader.container).map_err(|error| error.to_string())
+            })?;
+            dependencies
+        };
         if self.writes_depfile || self.depfile.is_some() {
             let beside = Path::new(input).with_extension("d").display().to_string();
             files::write(self.depfile.as_ref().unwrap_or(&beside), self.rule(input, &dependencies))?;
         }
         Ok(true)
+    }
+
+    /// The output and the dependencies, unless a diagnostic counts as an error.
+    fn accept<T>(&self, outcome: Outcome<T>) -> Option<(T, Vec<String>)> {
+        let is_denied = self.report(&outcome.diagnostics);
+        outcome.output.filter(|_| !is_denied).zip(Some(outcome.dependencies))
     }
 
     fn rule(&self, input: &str, dependencies: &[String]) -> String {
@@ -333,9 +368,9 @@ impl Invocation {
     }
 
     /// Without any output file, the listing goes to standard output.
-    fn write(&self, words: &[u32]) -> Result {
+    fn write(&self, bytes: &[u8], listing: impl FnOnce() -> Result<String>) -> Result {
         if let Some(path) = &self.module {
-            files::write(path, formats::binary(words))?;
+            files::write(path, bytes)?;
         }
         if let Some(path) = &self.header {
             let name = self
@@ -343,15 +378,12 @@ impl Invocation {
                 .clone()
                 .unwrap_or_else(|| format!("g_{}", self.options.entry.as_deref().unwrap_or("main")));
             let mut text = format!("const unsigned char {name}[] = {{");
-            for (index, byte) in formats::binary(words).into_iter().enumerate() {
+            for (index, byte) in bytes.iter().enumerate() {
                 _ = write!(text, "{}{byte:#04x},", if index % 12 == 0 { "\n  " } else { " " });
             }
             files::write(path, text + "\n};\n")?;
         }
         let to_terminal = (self.module.is_none() && self.header.is_none()).then_some(files::STANDARD);
-        self.listing
-            .as_deref()
-            .or(to_terminal)
-            .map_or(Ok(()), |path| files::write(path, formats::listing(words, Ids::Friendly)?))
+        self.listing.as_deref().or(to_terminal).map_or(Ok(()), |path| files::write(path, listing()?))
     }
 }

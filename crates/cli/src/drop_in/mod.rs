@@ -4,6 +4,7 @@
 
 mod arguments;
 pub mod dxc;
+mod dxc_dxil;
 pub mod glslang;
 pub mod glslc;
 

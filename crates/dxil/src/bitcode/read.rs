@@ -20,7 +20,7 @@ pub fn read(bytes: &[u8], origin: usize) -> crate::Result<Module> {
     }
     let mut reader = Reader {
         stream: Stream::new(bytes),
-        module: Module { attachment_kinds: FIXED_ATTACHMENTS.map(Into::into).into(), ..Module::default() },
+        module: Module::new(),
         types: Vec::new(),
         values: Vec::new(),
         local_count: 0,

@@ -103,10 +103,9 @@ impl<'a> Writer<'a> {
         self.stream.leave();
     }
 
-    /// Only identified structs may be used before their records, so they all go last.
     fn type_block(&mut self) {
-        let mut ordered: Vec<_> = self.module.types.iter().collect();
-        ordered.sort_by_key(|(_, ty)| matches!(ty, Type::Identified { .. }));
+        let ordered: Vec<_> =
+            ordered_types(&self.module.types).into_iter().map(|id| (id, &self.module.types[id])).collect();
         (0..).zip(&ordered).for_each(|(number, &(id, _))| self.types[id] = number);
         self.stream.enter(block::TYPES);
         self.stream.record(type_code::COUNT, &[ordered.len() as u64]);
@@ -280,6 +279,25 @@ impl<'a> Writer<'a> {
         fields.insert(0, node.distinct.into());
         self.stream.record(node.kind.code, &fields);
     }
+}
+
+/// Each after its parts, unless a struct leads back to itself. DXC takes a struct that is named before its record for
+/// another one, if it has read a module with a struct of that name before.
+fn ordered_types(types: &crate::Types) -> Vec<TypeId> {
+    let (mut order, mut is_placed, mut is_open) =
+        (Vec::new(), IdMap::<TypeId, bool>::default(), IdMap::<TypeId, bool>::default());
+    let mut waiting: Vec<_> = types.iter().map(|(id, _)| (id, false)).collect();
+    waiting.reverse();
+    while let Some((id, has_parts)) = waiting.pop() {
+        if has_parts && !std::mem::replace(&mut is_placed[id], true) {
+            order.push(id);
+        } else if !is_placed[id] && !is_open[id] {
+            is_open[id] = matches!(types[id], Type::Identified { .. });
+            waiting.push((id, true));
+            waiting.extend(types.resolve(id).parts().into_iter().map(|part| (part, false)));
+        }
+    }
+    order
 }
 
 fn attribute_fields(attribute: &Attribute) -> Vec<u64> {

@@ -1,5 +1,6 @@
 //! Reinterpreting, counting and packing bits. Vulkan's bit instructions take only 32-bit integers.
 
+use chiaro_direct3d::Operation as Dx;
 use chiaro_hir::BinaryOp::{Add, And, Less, Multiply, Or, ShiftLeft, ShiftRight, Subtract, Xor};
 use chiaro_spirv::{GlslStd450 as Std, Op};
 
@@ -280,6 +281,14 @@ fn unpack(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Checked<Valu
 }
 
 fn dot_of_bytes(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Checked<Value> {
+    if this.options.is_for_direct3d && this.options.shader_model >= 4 {
+        let operation = if ty == UINT { Dx::Dot4AddU8Packed } else { Dx::Dot4AddI8Packed };
+        // The sum comes first there, and is evaluated last here.
+        let mut setup = Setup::new();
+        let [left, right] = [0, 1].map(|index| this.snapshot(arguments[index], &mut setup));
+        let sum = this.operate("", operation, ty, &inputs(&[arguments[2], left, right]))?;
+        return Ok(this.after(&setup, sum));
+    }
     let vector = Type::vector(number(ty).base, 4);
     let (left, right) = (unpack(this, &arguments[..1], vector)?, unpack(this, &arguments[1..], vector)?);
     let products = this.arithmetic(Multiply, left, right, vector);

@@ -115,8 +115,11 @@ impl Checker<'_> {
             ("", &[Argument::Type(ty, is_row_major)]) => (Some(ty), is_row_major),
             ("", []) => (None, self.options.row_major),
             ("2" | "3" | "4", []) => (Some(Type::vector(Base::Uint, size.as_bytes()[0] - b'0')), false),
+            ("64", []) if verb.starts_with("Interlocked") && self.options.is_for_direct3d => {
+                (Some(Type::scalar(Base::Uint64)), false)
+            }
             ("64", []) if verb.starts_with("Interlocked") => {
-                return self.unsupported("64-bit atomic operations on byte-address buffers");
+                return self.unsupported("64-bit atomic operations on byte-address buffers in SPIR-V");
             }
             _ => return Ok(None),
         };
@@ -148,14 +151,14 @@ impl Checker<'_> {
             {
                 let operand = self.concrete(rest[0])?;
                 let (kind, address) = (kind_index(self.number_of(operand)?.base), self.convert(*address, UINT)?);
-                let word = self.with_constant(ShiftRight, address, 2);
-                let target = self.buffer_element(receiver, word);
-                self.interlocked(
-                    ops[kind.min(1)],
-                    target,
-                    rest,
-                    if verb.contains("Float") { Type::FLOAT } else { UINT },
-                )?
+                let (word, ty) =
+                    (self.with_constant(ShiftRight, address, 2), ty.filter(|_| size == "64").unwrap_or(UINT));
+                let target = if self.options.is_for_direct3d {
+                    self.raw_place(receiver, address, 0, ty)
+                } else {
+                    self.buffer_element(receiver, word)
+                };
+                self.interlocked(ops[kind.min(1)], target, rest, if verb.contains("Float") { Type::FLOAT } else { ty })?
             }
             _ => return Ok(None),
         };
@@ -233,7 +236,19 @@ impl Checker<'_> {
         (self.buffer_element(bytes.buffer, index), self.with_constant(ShiftLeft, odd, 3))
     }
 
+    /// Direct3D moves a scalar or a vector of any width at once.
+    fn direct_place(&mut self, bytes: &Bytes, piece: Piece) -> Option<Value> {
+        let number = self
+            .as_arithmetic(piece.ty)
+            .filter(|number| self.options.is_for_direct3d && !matches!(number.shape, Shape::Matrix(..)))?;
+        let ty = number.with(if number.base == Base::Bool { Base::Uint } else { number.base });
+        Some(self.raw_place(bytes.buffer, bytes.address, piece.offset, ty))
+    }
+
     fn load_piece(&mut self, bytes: &mut Bytes, piece: Piece) -> Checked<Value> {
+        if let Some(place) = self.direct_place(bytes, piece) {
+            return self.cast(Value::temporary(place.expression, place.ty), piece.ty);
+        }
         let Some(base) = self.scalar_base(piece.ty) else {
             let parts = self
                 .pieces(piece)?
@@ -262,6 +277,11 @@ impl Checker<'_> {
     }
 
     fn store_piece(&mut self, bytes: &mut Bytes, piece: Piece, value: Value) -> Checked {
+        if let Some(place) = self.direct_place(bytes, piece) {
+            let value = self.cast(value, place.ty)?;
+            bytes.setup.push(self.put(place, value).expression);
+            return Ok(());
+        }
         let Some(base) = self.scalar_base(piece.ty) else {
             for (index, part) in (0..).zip(self.pieces(piece)?) {
                 let value = match piece.ty {

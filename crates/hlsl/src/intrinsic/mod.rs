@@ -6,6 +6,7 @@ mod address;
 mod atomic;
 mod bits;
 mod buffer;
+mod direct3d;
 mod interpolation;
 mod math;
 mod pipeline;
@@ -127,8 +128,17 @@ impl Intrinsic {
     }
 }
 
-const TABLES: &[&[Intrinsic]] =
-    &[math::ROWS, address::ROWS, interpolation::ROWS, bits::ROWS, wave::ROWS, atomic::ROWS, pipeline::ROWS, ray::ROWS];
+const TABLES: &[&[Intrinsic]] = &[
+    math::ROWS,
+    address::ROWS,
+    interpolation::ROWS,
+    bits::ROWS,
+    wave::ROWS,
+    atomic::ROWS,
+    pipeline::ROWS,
+    ray::ROWS,
+    direct3d::ROWS,
+];
 
 fn inputs(values: &[Value]) -> SmallVec<[Input; 6]> {
     values.iter().copied().map(Input::from).collect()
@@ -156,7 +166,10 @@ impl Checker<'_> {
         if ray::TYPES.contains(&name) {
             return Some(Entity::Type(Type::UINT.into()));
         }
-        let constant = ray::CONSTANTS.iter().chain(pipeline::CONSTANTS).find(|row| row.0 == name);
+        let constant = [ray::CONSTANTS, pipeline::CONSTANTS, direct3d::CONSTANTS, crate::direct3d::CONSTANTS]
+            .into_iter()
+            .flatten()
+            .find(|row| row.0 == name);
         constant.map(|row| self.uint(row.1)).or_else(|| self.heap(name)).map(Entity::Value)
     }
 
@@ -247,6 +260,7 @@ impl Checker<'_> {
         let method = Method { receiver, object, name: &text, given, arguments };
         self.effects += 1;
         let result = match object.kind {
+            _ if let Some(value) = self.direct3d_method(method)? => Ok(Some(value)),
             Kind::Texture(texture) => self.texture_method(method, texture),
             Kind::Structured(usage) => self.structured_method(method, usage),
             Kind::Bytes(usage) => self.bytes_method(method, usage),

@@ -58,8 +58,6 @@ pub const ROWS: &[Intrinsic] = &[
     )
     .optional(7),
     unsupported("abort"),
-    unsupported("GetRenderTargetSampleCount"),
-    unsupported("GetRenderTargetSamplePosition"),
     unsupported("Process2DQuadTessFactorsAvg"),
     unsupported("Process2DQuadTessFactorsMax"),
     unsupported("Process2DQuadTessFactorsMin"),

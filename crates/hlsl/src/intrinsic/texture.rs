@@ -216,9 +216,7 @@ impl Checker<'_> {
             {
                 let (compares, channel) = rest.strip_prefix("Cmp").map_or((false, rest), |channel| (true, channel));
                 match ["", "Red", "Green", "Blue", "Alpha"].iter().position(|&known| known == channel) {
-                    Some(2..) if compares => {
-                        self.fail(Code::Unsupported, format!("Vulkan has no equivalent of `{name}`"))
-                    }
+                    Some(2..) if compares => self.unsupported(&format!("`{name}`, of which Vulkan has no equivalent")),
                     Some(index) => self.gather_texels(method, texture, compares, index.saturating_sub(1) as u32),
                     None => Ok(None),
                 }
@@ -249,7 +247,10 @@ impl Checker<'_> {
             && let Some(offset) = self.take(rest, Type::vector(Base::Int, texture.dimensions()))?
         {
             // Legalisation makes it a constant, or reports that it is none.
-            lookup.add(ImageOperands::ConstOffset, offset);
+            lookup.add(
+                if self.options.is_for_direct3d { ImageOperands::Offset } else { ImageOperands::ConstOffset },
+                offset,
+            );
         }
         if !matches!(level, Level::Given | Level::Zero)
             && let Some(least) = self.take(rest, Type::FLOAT)?
@@ -295,7 +296,8 @@ impl Checker<'_> {
         let (offset_type, status) = (Type::vector(Base::Int, 2), rest.get(count).copied());
         let offsets =
             rest[..count].iter().map(|&offset| self.convert(offset, offset_type)).collect::<Checked<Values>>()?;
-        let are_constant = offsets.iter().all(|&offset| self.constant_of(offset).is_some());
+        let are_constant =
+            !self.options.is_for_direct3d && offsets.iter().all(|&offset| self.constant_of(offset).is_some());
         match offsets[..] {
             [] => {}
             [offset] => {

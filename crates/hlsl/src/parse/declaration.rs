@@ -213,6 +213,9 @@ impl Parser<'_> {
                 self.expect(RightBracket)?;
             }
         }
+        attributes.retain(|one: &Attribute| {
+            self.tokens.has_vulkan_attributes || !self.session.symbols[one.name.symbol].starts_with("vk::")
+        });
         Ok(attributes)
     }
 

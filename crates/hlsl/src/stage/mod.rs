@@ -1,5 +1,6 @@
 //! Entry points, and what the code that they reach may use.
 
+mod direct3d;
 mod interlock;
 mod mode;
 mod older_mesh;
@@ -141,6 +142,7 @@ impl Checker<'_> {
                 None => self.module.entry_point = Some(entry_point),
                 Some(_) => self.module.further_entry_points.push(entry_point),
             }
+            self.module.further_entry_points.extend(self.direct3d.patch_entry.take());
         }
         Ok(())
     }
@@ -150,6 +152,9 @@ impl Checker<'_> {
         let span = syntax.declarator.name().span;
         (self.span, self.stages.entry_span) = (span, span);
         self.check_target(stage)?;
+        if self.options.is_for_direct3d {
+            self.describe_entry(&syntax.attributes)?;
+        }
         let name = self
             .options
             .exported_entry
@@ -165,7 +170,7 @@ impl Checker<'_> {
         self.instances[function].restrictions = self.stages.initializer_restrictions.clone();
         (self.body.function, self.stages.interface) =
             (Some(function), self.stages.interfaces.remove(&id).unwrap_or_default());
-        let is_ordered = stage == Stage::Pixel && self.plan_pixel_needs(id, function)?;
+        let is_ordered = stage == Stage::Pixel && self.plan_pixel_needs(id, function)? && !self.options.is_for_direct3d;
         let body = self.wrapper(stage, id, &mut modes)?;
         self.module.functions[function].body =
             Some(if is_ordered { self.interlocked_body(body, &mut modes) } else { body });

@@ -11,10 +11,12 @@ use crate::{Checked, Code, Stage};
 const DOMAINS: [(&str, Execution); 3] =
     [("tri", Execution::Triangles), ("quad", Execution::Quads), ("isoline", Execution::Isolines)];
 
-const SPACINGS: [(&str, Execution); 3] = [
+/// Only Direct3D has the last.
+const SPACINGS: [(&str, Execution); 4] = [
     ("integer", Execution::SpacingEqual),
     ("fractional_even", Execution::SpacingFractionalEven),
     ("fractional_odd", Execution::SpacingFractionalOdd),
+    ("pow2", Execution::SpacingEqual),
 ];
 
 const WINDINGS: [(&str, Option<Execution>); 4] = [
@@ -97,7 +99,12 @@ impl<'a> Checker<'a> {
                 modes.push(mode(self.required_choice(attributes, stage, "domain", &DOMAINS)?, &[]));
                 if stage == Stage::Hull {
                     modes.extend(
-                        self.attribute_choice(attributes, "partitioning", &SPACINGS)?.map(|spacing| mode(spacing, &[])),
+                        self.attribute_choice(
+                            attributes,
+                            "partitioning",
+                            &SPACINGS[..3 + usize::from(self.options.is_for_direct3d)],
+                        )?
+                        .map(|spacing| mode(spacing, &[])),
                     );
                     modes.extend(
                         self.required_choice(attributes, stage, "outputtopology", &WINDINGS)?

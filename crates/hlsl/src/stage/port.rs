@@ -127,9 +127,13 @@ impl<'a> Checker<'a> {
             };
             return self.system_port(stage, value, item, side, 0);
         }
-        let Some(semantic) = inherited.map(|inherited| inherited.take()).or(own) else {
+        let rows = if self.options.is_for_direct3d { self.rows_of(item).0 } else { 1 };
+        let Some(semantic) = inherited.map(|inherited| inherited.take(rows)).or(own) else {
             return self.fail(Code::Semantic, format!("this {direction} needs a semantic"));
         };
+        if self.options.is_for_direct3d {
+            return self.direct3d_port(stage, semantic, item, side);
+        }
         match semantic::system_value(&semantic, stage, side.is_output) {
             _ if self.holds(item.ty).intersects(Holds::RESOURCES | Holds::STATE) => {
                 self.fail(Code::Semantic, format!("a resource cannot be an {direction}"))
@@ -168,7 +172,7 @@ impl<'a> Checker<'a> {
         self.lowered(whole)
     }
 
-    fn port_variable(
+    pub(super) fn port_variable(
         &mut self,
         name: &str,
         span: Span,

@@ -21,10 +21,10 @@ impl Semantic {
         Self { name: name.into(), index: text[name.len()..].parse().unwrap_or(0), text: text.into() }
     }
 
-    /// Gives this one away, and moves on to the next index.
-    pub fn take(&mut self) -> Self {
+    /// Gives this one away, and moves on by `indices`.
+    pub fn take(&mut self, indices: u32) -> Self {
         let taken = self.clone();
-        self.index = self.index.saturating_add(1);
+        self.index = self.index.saturating_add(indices);
         self.text = format!("{}{}", self.name, self.index);
         taken
     }

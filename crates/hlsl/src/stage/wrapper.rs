@@ -1,6 +1,7 @@
 //! The function that Vulkan calls: it reads the inputs, calls the source's entry point, and writes the outputs.
 
 use chiaro_base::Span;
+use chiaro_direct3d::Role;
 use chiaro_hir::{self as hir, BinaryOp, Flags, Mode, Passing, StatementKind, Storage};
 use chiaro_spirv::{BuiltIn, ExecutionMode, Op, Scope, StorageClass};
 
@@ -112,6 +113,15 @@ impl<'a> Checker<'a> {
         let id =
             self.new_variable(item.name.symbol, item.name.span, lowered, Storage::Global(class), Default::default());
         let global = self.variable(id, item.ty, access);
+        if self.options.is_for_direct3d && stage.traces_rays() {
+            self.give_role(
+                id,
+                Role::Parameter {
+                    entry: self.stages.entry_span,
+                    position: (class == StorageClass::HitAttributeKHR).into(),
+                },
+            );
+        }
         if class != StorageClass::HitAttributeKHR {
             // Like a function's parameter, it is declared even if it is not used.
             let mention = self.evaluation(global.expression);
@@ -435,6 +445,13 @@ impl<'a> Checker<'a> {
         let side = Side { is_output: true, flags: Flags::PATCH, ..Side::default() };
         let constants = self.plan(Stage::Hull, constants, side, plan.result.zip(Some(points)), modes)?;
         self.span = span;
+        if self.options.is_for_direct3d {
+            let name = self.functions[constants.function].syntax.declarator.name();
+            self.add_patch_entry(name, |this| this.carry_out(&constants, None))?;
+            // Direct3D knows which control point a result is for.
+            let any = self.uint(0);
+            return self.carry_out(plan, Some(any));
+        }
         let (invocation, zero) = (self.read_built_in(BuiltIn::InvocationId, Type::UINT), self.uint(0));
         let operands = [Scope::Workgroup.0, Scope::Invocation.0, 0].map(|word| self.word(word));
         let (barrier, is_first) = (

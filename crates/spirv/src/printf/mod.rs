@@ -1,12 +1,14 @@
 //! `NonSemantic.DebugPrintf`: its format strings, and its calls as writes to a buffer. `docs/printf.md` has the layout.
 
 mod calls;
+mod catalog;
 mod check;
 mod decode;
 mod format;
 mod instrument;
 mod render;
 
+pub use catalog::Catalog;
 pub use check::{Mismatch, check};
 pub use decode::{Decoded, Decoder, Message};
 pub use format::{ArgumentType, Class, Format};
@@ -19,9 +21,9 @@ use crate::binary::ReadError;
 pub const SET: &str = "NonSemantic.DebugPrintf";
 
 /// The flags and the count of words requested.
-const BUFFER_HEADER_WORDS: usize = 2;
+pub const BUFFER_HEADER_WORDS: usize = 2;
 /// The size, the shader id, the ordinal and the format's id.
-const RECORD_HEADER_WORDS: usize = 4;
+pub const RECORD_HEADER_WORDS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

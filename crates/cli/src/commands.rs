@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use chiaro::spirv::{self, Ids};
 use chiaro::{
     DebugInfo, Diagnostic, Environment, FileIncluder, Language, Optimization, Options, Outcome, Prelude, SpirvVersion,
-    Stage,
+    Stage, dxil,
 };
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
@@ -122,6 +122,9 @@ struct Compile {
     /// Turn each printf into a write to a storage buffer
     #[arg(long)]
     printf: bool,
+    /// For DXIL: 6.0 to 6.8 [default: the first that has the stage]
+    #[arg(long, value_name = "VERSION", value_parser = crate::dxil::shader_model)]
+    shader_model: Option<u32>,
     #[command(flatten)]
     placement: Placement,
     #[command(flatten)]
@@ -135,6 +138,8 @@ enum Target {
     Spirv,
     SpirvText,
     Msl,
+    Dxil,
+    DxilText,
 }
 
 /// What compiling one shader gave. Without files, it has failed.
@@ -152,6 +157,19 @@ impl Product {
         self.diagnostics.extend(outcome.diagnostics);
         self.dependencies.extend(outcome.dependencies);
         outcome.output
+    }
+
+    /// Reads SPIR-V for a translation, which itself chooses the entry point and describes it.
+    fn read_module(&mut self, file: &str, given: &Options) -> Result<Option<Vec<u32>>> {
+        let mut options = given.clone();
+        (options.entry, options.reflect) = (None, false);
+        spirv_input::refuse_flags(file, &options)?;
+        self.dependencies.push(file.into());
+        if file.ends_with(".spvasm") {
+            Ok(self.take(spirv::assemble(&files::read_source(file)?)))
+        } else {
+            files::read_module(file).map(Some)
+        }
     }
 }
 
@@ -245,6 +263,13 @@ impl Compile {
         if self.metal != Metal::default() && self.target != Target::Msl {
             usage_error("the --msl flags go with --target msl".into());
         }
+        let is_dxil = matches!(self.target, Target::Dxil | Target::DxilText);
+        if self.shader_model.is_some() && !is_dxil {
+            usage_error("--shader-model goes with --target dxil".into());
+        }
+        if options.reflect && is_dxil {
+            usage_error("--reflect does not describe DXIL: the container holds its own reflection".into());
+        }
         if self.metal.msl_module.is_some() && self.files.len() > 1 {
             usage_error("--msl-module takes one shader at a time".into());
         }
@@ -262,6 +287,7 @@ impl Compile {
         let products = batch::map(&jobs, |(file, output)| match self.target {
             Target::Spirv | Target::SpirvText => self.to_spirv(file, output, &options, &includer),
             Target::Msl => self.to_metal(file, output, &options, &includer),
+            Target::Dxil | Target::DxilText => self.to_dxil(file, output, &options, &includer),
         });
         let (mut rules, mut is_success) = (String::new(), true);
         for ((file, output), product) in jobs.iter().zip(products) {
@@ -279,6 +305,8 @@ impl Compile {
             Target::Spirv => "spv",
             Target::SpirvText => "spvasm",
             Target::Msl => "metal",
+            Target::Dxil => "dxil",
+            Target::DxilText => "ll",
         };
         let named = format!("{file}.{extension}");
         match &self.output {
@@ -324,15 +352,8 @@ impl Compile {
         let (mut product, mut options, mut reflection) = (Product::default(), given.clone(), None);
         let translation = self.metal.adjust(&mut options);
         let words = if self.is_module(file) {
-            // The translation chooses the entry point, and describes it.
-            (options.entry, options.reflect, options.environment) = (None, false, given.environment);
-            spirv_input::refuse_flags(file, &options)?;
-            product.dependencies.push(file.into());
-            let words = if file.ends_with(".spvasm") {
-                product.take(spirv::assemble(&files::read_source(file)?))
-            } else {
-                Some(files::read_module(file)?)
-            };
+            let words = product.read_module(file, given)?;
+
             match options.optimization {
                 Optimization::None => words,
                 level => words.and_then(|words| product.take(spirv::optimize(&words, level))),
@@ -349,6 +370,24 @@ impl Compile {
         let json = self.reflect.clone().map(json);
         product.files.extend([(output.into(), shader.text.into())].into_iter().chain(json));
         product.files.extend(self.metal.msl_module.clone().map(|path| (path, formats::binary(&words))));
+        Ok(product)
+    }
+
+    fn to_dxil(&self, file: &str, output: &str, options: &Options, includer: &FileIncluder) -> Result<Product> {
+        let (mut product, mut own) = (Product::default(), dxil::Options::default());
+        (own.shader_model, own.printf) = (self.shader_model, self.placement.options());
+        let outcome = if self.is_module(file) {
+            product.read_module(file, options)?.map(|words| dxil::translate(&words, options, &own))
+        } else {
+            Some(dxil::compile(&self.input.read(file)?, options, &own, &mut includer.clone()))
+        };
+        product.dependencies.dedup();
+        let Some(shader) = outcome.and_then(|outcome| product.take(outcome)) else { return Ok(product) };
+        let bytes = match self.target {
+            Target::DxilText => dxil::disassemble(&shader.container).map_err(|error| error.to_string())?.into(),
+            _ => shader.container,
+        };
+        product.files.push((output.into(), bytes));
         Ok(product)
     }
 

@@ -1,4 +1,4 @@
-//! Listing and assembling DXIL, for `dis`, `asm` and `dxc -dumpbin`.
+//! DXIL as an input, for `dis`, `asm`, `dxc -dumpbin` and `printf decode`.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -41,4 +41,19 @@ pub fn dump(arguments: &[OsString]) -> ExitCode {
     outcome
         .inspect_err(|message| files::complain(&format!("dxc failed : {message}\n")))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// The 6 of `6.6`.
+pub fn shader_model(text: &str) -> Result<u32> {
+    text.strip_prefix("6.").and_then(|minor| minor.parse().ok()).ok_or_else(|| "expected a version such as 6.6".into())
+}
+
+/// The module that explains a printf buffer: SPIR-V, or what a container keeps in its place.
+pub fn printf_module(file: &str) -> Result<Vec<u32>> {
+    let bytes = files::read_bytes(file)?;
+    if !chiaro_dxil::is_dxil(&bytes) {
+        return chiaro::spirv::words_from_bytes(&bytes).map_err(|error| format!("`{file}`, {error}"));
+    }
+    let formats = chiaro::dxil::printf_formats(&bytes).map_err(|error| format!("`{file}`, {error}"))?;
+    formats.ok_or_else(|| format!("`{file}` has no printf formats: it calls no printf, or they were stripped"))
 }

@@ -3,7 +3,7 @@
 use chiaro::printf;
 use clap::{Args, Subcommand};
 
-use crate::{Result, files, formats};
+use crate::{Result, dxil, files, formats};
 
 #[derive(Subcommand)]
 pub enum Printf {
@@ -21,7 +21,7 @@ pub enum Printf {
     Decode {
         /// The buffer's bytes, or - for standard input
         buffer: String,
-        /// The module, from before or after it was instrumented
+        /// The module, from before or after it was instrumented, or the DXIL container
         #[arg(long, value_name = "FILE")]
         module: String,
         /// Put FILE:LINE before each message
@@ -51,13 +51,17 @@ impl Placement {
         self.set.or(self.binding).or(self.shader_id).is_some()
     }
 
-    /// `file` is where `module` comes from.
-    pub fn instrument(&self, file: &str, module: &[u32]) -> Result<Vec<u32>> {
+    pub fn options(&self) -> printf::Options {
         let mut options = printf::Options::default();
         options.set = self.set.unwrap_or(options.set);
         options.binding = self.binding.unwrap_or(options.binding);
         options.shader_id = self.shader_id.unwrap_or(options.shader_id);
-        printf::instrument(module, &options).map_err(|error| format!("`{file}`, {error}"))
+        options
+    }
+
+    /// `file` is where `module` comes from.
+    pub fn instrument(&self, file: &str, module: &[u32]) -> Result<Vec<u32>> {
+        printf::instrument(module, &self.options()).map_err(|error| format!("`{file}`, {error}"))
     }
 }
 
@@ -68,7 +72,7 @@ impl Printf {
                 files::write(output, formats::binary(&placement.instrument(file, &files::read_module(file)?)?))?;
             }
             Self::Decode { buffer, module, locations, shader_id } => {
-                let decoded = printf::decode(&files::read_bytes(buffer)?, &files::read_module(module)?, *shader_id)
+                let decoded = printf::decode(&files::read_bytes(buffer)?, &dxil::printf_module(module)?, *shader_id)
                     .map_err(|error| format!("`{buffer}` with `{module}`, {error}"))?;
                 let line = |message: &printf::Message| match &message.location {
                     Some((file, line)) if *locations => format!("{file}:{line}: {}", message.text),

@@ -61,8 +61,7 @@ impl Generator<'_> {
             Action::Binary(_) | Action::Cast(_) | Action::Test(_) | Action::Select if ty.is_float() => false,
             _ => matches!(action.effect(), Effect::Pure | Effect::Fetches),
         };
-        let is_precise =
-            self.is_precise && ty.is_float() || self.is_precise && operands.iter().any(|it| it.ty().is_float());
+        let is_precise = self.is_precise && (ty.is_float() || operands.iter().any(|it| it.ty().is_float()));
         let key = is_repeatable.then(|| (action, ty, is_precise, Values::from_slice(operands)));
         if let Some(&known) = key.as_ref().and_then(|key| self.builder.known.get(key))
             && self.builder.is_at_hand(known)

@@ -131,10 +131,10 @@ impl Generator<'_> {
         usage.compares = known.or(compares);
         match (known, compares) {
             (Some(true), None) if self.options.shader_model < 8 => {
-                drop(self.fail("asking a comparison sampler for a level of detail needs shader model 6.8"))
+                self.fail("asking a comparison sampler for a level of detail needs shader model 6.8");
             }
             (Some(known), Some(wanted)) if known != wanted => {
-                drop(self.fail("in Direct3D, a sampler either always compares or never does"))
+                self.fail("in Direct3D, a sampler either always compares or never does");
             }
             _ => {}
         }

@@ -10,8 +10,11 @@ use crate::generator::Generator;
 /// The space of `b0`, which holds the push constants.
 const PUSH_SPACE: u32 = 1000;
 
+/// A row and a column of a signature.
+type Cell = (u32, u32);
+
 /// The semantic of each built-in. One that passes between stages has a fixed place, so that they agree on it.
-const BUILT_INS: [(BuiltIn, &str, Option<(u32, u32)>); 25] = [
+const BUILT_INS: [(BuiltIn, &str, Option<Cell>); 25] = [
     (BuiltIn::Position, "SV_Position", Some((0, 0))),
     (BuiltIn::FragCoord, "SV_Position", Some((0, 0))),
     (BuiltIn::Layer, "SV_RenderTargetArrayIndex", Some((29, 0))),

@@ -212,7 +212,7 @@ impl Writer<'_> {
                 self.handle(draft, resource as usize, operands[0], is_non_uniform)
             }
             Action::Call(operation, Ty::Other) => {
-                drop(self.call(draft, operation, self.type_of(draft, operands[operands.len() - 1]), &operands))
+                self.call(draft, operation, self.type_of(draft, operands[operands.len() - 1]), &operands);
             }
             Action::Call(operation, overload) => {
                 let overload = self.llvm.scalar(overload);

@@ -13,6 +13,7 @@ use chiaro::{
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
+use crate::debug::Debug;
 use crate::level::Level;
 use crate::messages::Format;
 use crate::metal::{self, Metal};
@@ -30,6 +31,10 @@ enum Command {
     Check(Check),
     /// Run shaders on the CPU
     Run(Run),
+    /// Debug shaders on the CPU, with the commands of gdb
+    Debug(Debug),
+    /// Debug shaders from an editor: the Debug Adapter Protocol on standard input and output
+    Dap,
     /// Make printf work on a GPU without a validation layer
     #[command(subcommand)]
     Printf(Printf),
@@ -191,17 +196,22 @@ struct Check {
     input: Input,
 }
 
-pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    // To clap, an optional value needs an `=`, or it would take the file after a bare `-O`.
-    let with_equals = |argument: OsString| match argument.to_str() {
+/// To clap, an optional value needs an `=`, or it would take the file after a bare `-O`.
+pub fn with_equals(argument: OsString) -> OsString {
+    match argument.to_str() {
         Some("-Os") => "-O=s".into(),
         Some("-O0") => "-O=0".into(),
         _ => argument,
-    };
+    }
+}
+
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let (format, outcome) = match Command::parse_from(arguments.into_iter().map(with_equals)) {
         Command::Compile(command) => (command.input.message_format, command.run()),
         Command::Check(command) => (command.input.message_format, command.run()),
-        Command::Run(command) => (command.input.message_format, command.run()),
+        Command::Run(command) => (command.runnable.input.message_format, command.run()),
+        Command::Debug(command) => (command.runnable.input.message_format, command.run()),
+        Command::Dap => (Format::Human, Ok(crate::dap::serve())),
         Command::Printf(command) => (Format::Human, command.run()),
         Command::Dis { file, output, raw_ids } => (Format::Human, disassemble(&file, &output, raw_ids)),
         Command::Asm { file, output } => (Format::Human, assemble(&file, &output)),

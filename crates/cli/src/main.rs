@@ -2,6 +2,8 @@
 
 mod batch;
 mod commands;
+mod dap;
+mod debug;
 mod drop_in;
 mod dxil;
 mod files;
@@ -12,6 +14,7 @@ mod metal;
 mod printf;
 mod reflection;
 mod run;
+mod runnable;
 mod spirv_input;
 
 use std::ffi::OsString;

@@ -26,7 +26,7 @@ impl Shader<'_> {
     }
 
     /// The value of an integer constant. It saturates.
-    pub(crate) fn word(&self, id: Id) -> Result<u32> {
+    pub fn word(&self, id: Id) -> Result<u32> {
         let &[bits] = self.constant(id)? else { return Err(self.malformed(id)) };
         Ok(u32::try_from(bits).unwrap_or(u32::MAX))
     }

@@ -6,7 +6,8 @@ use crate::memory::Memory;
 use crate::program::{Exit, Program, Step};
 use crate::registers::{Mask, Register, Registers, lanes_of};
 use crate::shared::Shared;
-use crate::{Buffer, Error, Fault, FaultKind, Invocation, Observer, Outcome, Stop};
+use crate::trace::Trace;
+use crate::{Buffer, Error, Fault, FaultKind, Invocation, Outcome};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Frame {
@@ -44,6 +45,7 @@ pub enum Pause {
     OutOfTime,
 }
 
+#[derive(Clone)]
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
     /// The one that runs.
@@ -54,10 +56,13 @@ pub struct Machine<'a> {
     pub outcome: Outcome,
     /// Instructions executed, each counted once for its subgroup.
     pub clock: u64,
+    /// What the clock said when the workgroup, or the subgroup of vertices or pixels, started.
+    pub started: u64,
     /// The position among the outcome's faults, by step.
     known_faults: FxHashMap<(usize, FaultKind), usize>,
     pub has_found_nan: bool,
-    pub observer: Option<&'a mut dyn Observer>,
+    /// In a replay, it takes what would go to the outcome.
+    pub trace: Option<Trace>,
 }
 
 impl Subgroup {
@@ -86,6 +91,16 @@ impl Subgroup {
     #[inline]
     fn own_waiting(&self) -> &[(u32, Mask)] {
         &self.waiting[self.frames.last().map_or(0, |frame| frame.outer_waiting)..]
+    }
+
+    /// The steps of the calls that a lane is in, outermost first, and the step at which it waits if it is not active.
+    /// A lane that has returned ahead of the others is still at its call. `None` if it has ended.
+    pub fn whereabouts(&self, lane: usize) -> Option<(Vec<usize>, Option<usize>)> {
+        let has_lane = |lanes: Mask| (lanes & self.alive) >> lane & 1 == 1;
+        let depth = self.frames.iter().rposition(|frame| has_lane(frame.lanes))?;
+        let calls = self.frames[1..=depth].iter().map(|frame| frame.return_step as usize - 1).collect();
+        let waiting = self.waiting.iter().find(|&&(_, lanes)| has_lane(lanes)).map(|&(step, _)| step as usize);
+        (depth > 0 || waiting.is_some() || has_lane(self.active)).then_some((calls, waiting))
     }
 
     fn wait_at(&mut self, step: u32, lanes: Mask) {
@@ -158,20 +173,34 @@ impl<'a> Machine<'a> {
             shared: Shared::new(program.shared.bytes, program.shared.granule.unwrap_or(1), program.shader.lanes),
             outcome: Outcome::default(),
             clock: 0,
+            started: 0,
             known_faults: FxHashMap::default(),
             has_found_nan: false,
-            observer: None,
+            trace: None,
         }
     }
 
+    /// Starts a workgroup, or a subgroup of vertices or pixels.
+    pub fn start_unit(&mut self) {
+        self.started = self.clock;
+        self.trace.iter_mut().for_each(Trace::start_unit);
+    }
+
     /// Runs the subgroup until it pauses, at the latest after the block in which the clock passes `deadline`.
-    pub fn resume(&mut self, deadline: u64) -> Pause {
+    ///
+    /// `halts` is asked after each action, and with `true` before each observed instruction. If it agrees, the result is
+    /// `None`.
+    #[inline]
+    pub fn resume(&mut self, deadline: u64, mut halts: impl FnMut(&mut Self, bool) -> bool) -> Option<Pause> {
         let steps = &self.program.steps[..];
         loop {
             let step = &steps[self.subgroup.next_step];
             self.subgroup.next_step += 1;
             if let Step::Do(action) = step {
                 (**action)(self);
+                if halts(self, false) {
+                    return None;
+                }
                 continue;
             }
             let subgroup = &mut self.subgroup;
@@ -181,10 +210,10 @@ impl<'a> Machine<'a> {
                     self.clock += u64::from(instructions);
                     self.outcome.instructions += u64::from(instructions) * u64::from(subgroup.active.count_ones());
                     if !subgroup.leave_block(exit) {
-                        return Pause::Finished;
+                        return Some(Pause::Finished);
                     }
                     if self.clock > deadline {
-                        return Pause::OutOfTime;
+                        return Some(Pause::OutOfTime);
                     }
                 }
                 &Step::Call(target) => {
@@ -192,28 +221,10 @@ impl<'a> Machine<'a> {
                     subgroup.frames.push(Frame { return_step, lanes: subgroup.active, outer_waiting });
                     subgroup.next_step = target as usize;
                 }
-                Step::Barrier => return Pause::AtBarrier,
-                Step::Observe => {
-                    if let Some(observer) = &mut self.observer {
-                        observer.observe(&Stop { program: self.program, subgroup });
-                    }
-                }
-                Step::Finish => return Pause::Finished,
-            }
-        }
-    }
-
-    /// Runs a subgroup that has no others to wait for. `false` if it reached the step limit.
-    pub fn run_alone(&mut self, most_steps: u64) -> bool {
-        let deadline = self.clock.saturating_add(most_steps);
-        loop {
-            match self.resume(deadline) {
-                Pause::Finished => return true,
-                Pause::AtBarrier => {}
-                Pause::OutOfTime => {
-                    self.give_up(most_steps);
-                    return false;
-                }
+                Step::Barrier => return Some(Pause::AtBarrier),
+                Step::Observe if halts(self, true) => return None,
+                Step::Observe => {}
+                Step::Finish => return Some(Pause::Finished),
             }
         }
     }
@@ -237,6 +248,9 @@ impl<'a> Machine<'a> {
     pub fn fault(&mut self, kind: FaultKind, lane: usize, message: impl FnOnce(&Self) -> String) {
         if self.subgroup.helpers >> lane & 1 == 1 {
             return;
+        }
+        if self.trace.is_some() {
+            return self.trace_fault(kind, lane, message);
         }
         let step = self.subgroup.next_step - 1;
         if let Some(&index) = self.known_faults.get(&(step, kind)) {

@@ -42,6 +42,7 @@ pub fn write_scalar(bytes: &mut [u8], bits: u64) {
 
 const PAGE_BYTES: usize = 1024;
 
+#[derive(Clone)]
 struct Page {
     bytes: [u8; PAGE_BYTES],
     /// A bit for each byte that has been written.
@@ -49,8 +50,10 @@ struct Page {
 }
 
 /// What a task has written, by buffer and page.
+#[derive(Clone)]
 pub struct Changes(Vec<Vec<Option<Box<Page>>>>);
 
+#[derive(Clone)]
 pub struct Memory<'a> {
     pub buffers: &'a [Buffer],
     pub changes: Changes,
@@ -102,9 +105,13 @@ impl<'a> Memory<'a> {
 }
 
 impl Changes {
+    pub fn bytes(&self) -> usize {
+        self.0.iter().flatten().map(|page| size_of_val(page) + page.as_deref().map_or(0, size_of_val)).sum()
+    }
+
     /// `written` has, for each buffer, the end of the last byte that was written.
-    pub fn apply(self, buffers: &mut [Buffer], written: &mut [usize]) {
-        for ((pages, buffer), end) in self.0.into_iter().zip(buffers).zip(written) {
+    pub fn apply(&self, buffers: &mut [Buffer], written: &mut [usize]) {
+        for ((pages, buffer), end) in self.0.iter().zip(buffers).zip(written) {
             for (number, page) in pages.iter().enumerate().filter_map(|(number, page)| Some((number, page.as_ref()?))) {
                 for index in (0..PAGE_BYTES).filter(|index| page.written[index / 64] >> (index % 64) & 1 == 1) {
                     let offset = number * PAGE_BYTES + index;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use chiaro_base::IdMap;
 use chiaro_ir::Id;
+use chiaro_ir::debug::VariableId;
 use chiaro_spirv::BuiltIn;
 use rustc_hash::FxHashMap;
 
@@ -22,7 +23,7 @@ pub enum Step {
     End(u32, Exit),
     Call(u32),
     Barrier,
-    /// Shows the state before the next instruction to the observer.
+    /// Stands before each instruction of a run that is watched.
     Observe,
     Finish,
 }
@@ -90,6 +91,17 @@ pub struct SharedLayout {
     pub zeroed: Vec<Range<usize>>,
 }
 
+/// Where lanes keep the latest of those debug records of a variable that differ only in their values.
+#[derive(Clone, Copy)]
+pub struct Note {
+    /// One of the records.
+    pub like: Id,
+    /// The tick at which the record was passed, or 0; and its instruction.
+    pub header: Register,
+    /// A copy of the value or the pointer, unless the variable is unavailable.
+    pub value: Option<Register>,
+}
+
 pub struct Program<'a> {
     pub shader: &'a Shader<'a>,
     pub steps: Vec<Step>,
@@ -110,6 +122,12 @@ pub struct Program<'a> {
     pub outputs: Interface,
     /// Whether workgroups or primitives may depend on one another's writes, and so must run one after another.
     pub is_serial: bool,
+    /// The number of resources in each array of them.
+    pub resource_counts: FxHashMap<Id, u32>,
+    pub notes: FxHashMap<VariableId, Vec<Note>>,
+    /// For each instruction, the last two marks that lanes passed in this call of its function. A mark is the index of its
+    /// instruction plus one, and the later comes last.
+    pub trails: IdMap<Id, Option<Register>>,
 }
 
 impl Program<'_> {

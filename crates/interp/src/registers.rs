@@ -184,6 +184,14 @@ impl Registers {
         all & UNINITIALIZED == UNINITIALIZED
     }
 
+    /// As above. Only floats of 32 bits are looked at.
+    #[inline]
+    pub fn may_be_nan(&self, register: Register) -> bool {
+        let rows = &self.rows[self.first_row(register)..][..(register.count as usize) << self.shift];
+        register.scalar != Scalar::F32
+            || rows.as_flattened().iter().fold(false, |any, &bits| any | f32::from_bits(bits as u32).is_nan())
+    }
+
     /// The lanes, active or not, in which a boolean holds.
     #[inline]
     pub fn truths(&self, condition: Register) -> Mask {

@@ -21,7 +21,7 @@ pub struct Shader<'a> {
     pub resources: Vec<Resource>,
     pub(crate) lanes: u32,
     /// Those that the entry point reaches, itself last.
-    pub(crate) functions: Vec<&'a Function>,
+    pub functions: Vec<&'a Function>,
     /// What is not supported is only an error where it is used.
     pub(crate) types: FxHashMap<Id, Result<Type>>,
     pub(crate) constants: FxHashMap<Id, Result<Vec<u64>>>,
@@ -261,7 +261,7 @@ impl<'a> Shader<'a> {
         })
     }
 
-    pub(crate) fn decoration(&self, target: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
+    pub fn decoration(&self, target: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
         self.decorations.get(&(target, member, decoration)).copied()
     }
 

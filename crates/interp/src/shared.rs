@@ -26,7 +26,7 @@ struct History {
     reads: [Touch; 2],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shared {
     bytes: Vec<u8>,
     /// One for each granule, which is as large as the smallest scalar.
@@ -44,6 +44,11 @@ impl Shared {
     pub fn new(bytes: usize, granule: u32, lanes: u32) -> Self {
         let histories = vec![History::default(); bytes.div_ceil(granule as usize)];
         Self { bytes: vec![0; bytes], histories, granule_shift: granule.ilog2(), lanes, ..Self::default() }
+    }
+
+    /// What it takes of the host's memory.
+    pub fn bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.histories[..])
     }
 
     /// The ranges in `zeroed` count as written.

@@ -15,7 +15,7 @@ mod selector;
 mod setup;
 mod values;
 
-pub use listing::{list_vertex_output, list_written};
+pub use listing::{list_vertex_output, list_written, number, numeric_name};
 pub use picture::Picture;
 pub use setup::Setup;
 

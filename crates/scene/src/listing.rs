@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use chiaro_eval::{Scalar, ScalarKind, Shape};
+use chiaro_eval::{Numeric, Scalar, ScalarKind, Shape};
 use chiaro_interp::types::{Kind, Layout};
 use chiaro_interp::{Outcome, Shader, VertexOutput};
 
@@ -22,9 +22,8 @@ pub fn number(scalar: Scalar, bits: u64) -> String {
     }
 }
 
-/// As GLSL spells it, but for the size of a runtime array.
-fn type_name(shader: &Shader<'_>, layout: Layout) -> String {
-    let Ok(ty) = shader.ty(layout.ty) else { return String::new() };
+/// As GLSL spells it.
+pub fn numeric_name(ty: Numeric) -> String {
     let (word, letter) = match ty.scalar.kind() {
         ScalarKind::Bool => ("bool", "b"),
         ScalarKind::Signed => ("int", "i"),
@@ -38,11 +37,20 @@ fn type_name(shader: &Shader<'_>, layout: Layout) -> String {
         (_, 32) => (word.into(), letter.into()),
         (_, bits) => (format!("{word}{bits}_t"), format!("{letter}{bits}")),
     };
-    match (&ty.kind, ty.numeric.map(|numeric| numeric.shape), shader.elements(layout)) {
+    match ty.shape {
+        Shape::Scalar => scalar,
+        Shape::Vector(size) => format!("{prefix}vec{size}"),
+        Shape::Matrix { columns, rows } if columns == rows => format!("{prefix}mat{columns}"),
+        Shape::Matrix { columns, rows } => format!("{prefix}mat{columns}x{rows}"),
+    }
+}
+
+/// As GLSL spells it, but for the size of a runtime array.
+fn type_name(shader: &Shader<'_>, layout: Layout) -> String {
+    let Ok(ty) = shader.ty(layout.ty) else { return String::new() };
+    match (&ty.kind, ty.numeric, shader.elements(layout)) {
         (Kind::Pointer { pointee, .. }, ..) => shader.name(*pointee, None).unwrap_or("pointer").into(),
-        (_, Some(Shape::Scalar), _) => scalar,
-        (_, Some(Shape::Vector(size)), _) => format!("{prefix}vec{size}"),
-        (_, Some(Shape::Matrix { columns, rows }), _) => format!("{prefix}mat{columns}x{rows}"),
+        (_, Some(numeric), _) => numeric_name(numeric),
         (_, _, Some((element, count, _))) => {
             let mut name = type_name(shader, element);
             let size = count.map_or("[]".into(), |count| format!("[{count}]"));

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use chiaro_interp::{
     Binding, Buffer, Drawing, Frame, Inputs, MOST_BYTES, Observer, Outcome, ResourceKind, Settings, Shader,
-    SpecConstant, dispatch, draw,
+    SpecConstant, Work, dispatch, draw,
 };
 use chiaro_ir::{EntryPoint, Module};
 use chiaro_spirv::ExecutionModel;
@@ -150,6 +150,10 @@ impl<'a> Setup<'a> {
         })
     }
 
+    pub fn work(&self) -> Work<'_> {
+        if self.is_compute() { Work::Dispatch(self.groups) } else { Work::Draw(&self.drawing) }
+    }
+
     pub(crate) fn targets(
         &self,
         is_wanted: fn(ResourceKind) -> bool,
@@ -206,7 +210,7 @@ impl<'a> Setup<'a> {
     }
 
     /// How many invocations there are along each axis.
-    pub(crate) fn extent(&self) -> [u32; 3] {
+    pub fn extent(&self) -> [u32; 3] {
         match self.shaders {
             [shader] if self.is_compute() => {
                 std::array::from_fn(|axis| self.groups[axis].saturating_mul(shader.local_size[axis]))

@@ -45,20 +45,35 @@ impl Machine<'_> {
         let size = scalar.bytes() as usize;
         if space == Space::Shared {
             if self.touch_shared(pointer, size, lane, access) {
+                self.trace_write(None, pointer as usize, size, bits, lane);
                 self.shared.write(pointer as usize, size, bits);
             }
         } else if self
             .locate(pointer)
-            .and_then(|(buffer, offset)| self.memory.write(buffer, offset, size, bits))
+            .and_then(|(buffer, at)| self.write_buffer(buffer, at, size, bits, lane))
             .is_none()
         {
             self.stray_access(pointer, size, lane, "write");
         }
     }
 
+    /// Writes nothing unless the bytes are all inside the buffer.
+    #[inline]
+    pub(super) fn write_buffer(
+        &mut self,
+        buffer: usize,
+        offset: usize,
+        size: usize,
+        bits: u64,
+        lane: usize,
+    ) -> Option<()> {
+        self.trace_write(Some(buffer), offset, size, bits, lane);
+        self.memory.write(buffer, offset, size, bits)
+    }
+
     /// The buffer and the offset.
     #[inline]
-    fn locate(&self, pointer: u64) -> Option<(usize, usize)> {
+    pub(crate) fn locate(&self, pointer: u64) -> Option<(usize, usize)> {
         let (region, offset) = split(pointer);
         Some((self.program.regions.get(region)?.buffer?, offset))
     }

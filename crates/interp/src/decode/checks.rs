@@ -60,20 +60,28 @@ impl Decoder<'_> {
             return Ok(());
         }
         self.emit(move |machine| {
-            let is_nan = |&lane: &usize| (0..result.count).any(|index| machine.float(result, index, lane).is_nan());
-            let Some(lane) = machine.real_lanes().find(is_nan).filter(|_| !machine.has_found_nan) else { return };
-            machine.has_found_nan = true;
-            machine.fault(FaultKind::Nan, lane, |machine| {
-                let show = |&operand: &Register| {
-                    let number = |index| format!("{:?}", machine.float(operand, index, lane) as f32);
-                    let numbers = (0..operand.count).map(number).collect::<Vec<_>>().join(", ");
-                    if operand.count > 1 { format!("({numbers})") } else { numbers }
-                };
-                format!(
-                    "the first NaN comes from {operation}({})",
-                    operands.iter().map(show).collect::<Vec<_>>().join(", ")
-                )
-            });
+            if machine.has_found_nan || !machine.subgroup.registers.may_be_nan(result) {
+                return;
+            }
+            for lane in machine.real_lanes() {
+                if machine.has_found_nan || !(0..result.count).any(|index| machine.float(result, index, lane).is_nan())
+                {
+                    continue;
+                }
+                // A replay hears of each invocation's first.
+                machine.has_found_nan = machine.trace.is_none();
+                machine.fault(FaultKind::Nan, lane, |machine| {
+                    let show = |&operand: &Register| {
+                        let number = |index| format!("{:?}", machine.float(operand, index, lane) as f32);
+                        let numbers = (0..operand.count).map(number).collect::<Vec<_>>().join(", ");
+                        if operand.count > 1 { format!("({numbers})") } else { numbers }
+                    };
+                    format!(
+                        "the first NaN comes from {operation}({})",
+                        operands.iter().map(show).collect::<Vec<_>>().join(", ")
+                    )
+                });
+            }
         })
     }
 }

@@ -47,6 +47,7 @@ impl Decoder<'_> {
                 }
             }
         }
+        self.start_trail(function)?;
         for block in structured_order(module, function) {
             self.block(function, block, feeds.get(&block.label).map_or(&[], Vec::as_slice))?;
         }
@@ -69,9 +70,7 @@ impl Decoder<'_> {
         self.starts.insert(block.label, self.program.steps.len() as u32);
         for &id in &block.instructions {
             self.current = id;
-            if self.is_observed {
-                self.push(Step::Observe);
-            }
+            self.observe()?;
             if !chiaro_ir::ends_block(self.module[id].op) {
                 self.instruction()?;
             }
@@ -182,6 +181,7 @@ impl Decoder<'_> {
         while let Some(variable) = self.globals.pop() {
             self.initialize(variable)?;
         }
+        self.forget_notes()?;
         self.push(Step::Call(self.starts[&function]));
         self.push(Step::Finish);
         Ok(())

@@ -179,7 +179,7 @@ impl Decoder<'_> {
                 let texel =
                     Texel::from_bits(value.scalar, [0, 1, 2, 3].map(|channel| machine.get(value, channel, lane)));
                 view.image.format.encode(texel, |offset, size, bits| {
-                    _ = machine.memory.write(view.buffer, start + offset, size, bits)
+                    _ = machine.write_buffer(view.buffer, start + offset, size, bits, lane)
                 });
             }
         })

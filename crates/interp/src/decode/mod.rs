@@ -9,6 +9,7 @@ mod cooperative;
 mod flow;
 mod image;
 mod interface;
+mod notes;
 mod pointer;
 mod printf;
 mod quad;
@@ -36,13 +37,31 @@ use crate::{Error, Inputs, Settings, Shader};
 /// For the registers of one workgroup.
 const MOST_REGISTER_BYTES: u64 = 1 << 30;
 
+pub use variable::Space;
+
+/// Who watches a run.
+#[derive(Clone, Copy)]
+pub enum Audience<'a> {
+    Nobody,
+    /// Sees each instruction.
+    Observer,
+    /// Also has lanes remember their debug records, and the last of these instructions that they passed.
+    Debugger(&'a IdMap<Id, bool>),
+}
+
+impl Audience<'_> {
+    pub fn of<T>(observer: &Option<T>) -> Self {
+        if observer.is_some() { Self::Observer } else { Self::Nobody }
+    }
+}
+
 type Leaves = Arc<[(u64, Scalar)]>;
 
 struct Decoder<'a> {
     shader: &'a Shader<'a>,
     module: &'a Module,
     program: Program<'a>,
-    is_observed: bool,
+    audience: Audience<'a>,
     find_nan: bool,
     /// The instruction that is being decoded.
     current: Id,
@@ -55,8 +74,6 @@ struct Decoder<'a> {
     /// Where it is not that of the pointer's type alone.
     layouts: FxHashMap<Id, Layout>,
     leaves: FxHashMap<Layout, Leaves>,
-    /// The number of resources in each array of them.
-    resource_counts: FxHashMap<Id, u32>,
     /// The private, input and output variables that are in use.
     globals: Vec<Id>,
     /// Where a function leaves its result, and where a phi's value waits until its block starts.
@@ -69,7 +86,7 @@ pub fn decode<'a>(
     shader: &'a Shader<'a>,
     inputs: &Inputs,
     settings: &Settings<'_>,
-    is_observed: bool,
+    audience: Audience<'a>,
 ) -> Result<Program<'a>> {
     let program = Program {
         shader,
@@ -86,13 +103,16 @@ pub fn decode<'a>(
         inputs: Default::default(),
         outputs: Default::default(),
         is_serial: false,
+        resource_counts: FxHashMap::default(),
+        notes: FxHashMap::default(),
+        trails: IdMap::default(),
     };
-    let (is_suspect, is_initialized, layouts, leaves, resource_counts, globals, mailboxes, starts) = Default::default();
+    let (is_suspect, is_initialized, layouts, leaves, globals, mailboxes, starts) = Default::default();
     let mut decoder = Decoder {
         shader,
         module: shader.module,
         program,
-        is_observed,
+        audience,
         find_nan: settings.find_nan,
         current: shader.entry_point.function,
         is_suspect,
@@ -100,7 +120,6 @@ pub fn decode<'a>(
         has_suspects: true,
         layouts,
         leaves,
-        resource_counts,
         globals,
         mailboxes,
         starts,
@@ -117,7 +136,8 @@ impl<'a> Decoder<'a> {
     fn instruction(&mut self) -> Result {
         let op = self.module[self.current].op;
         match op {
-            RECORD | Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR => Ok(()),
+            RECORD => self.note(),
+            Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR => Ok(()),
             // Every write is seen at once, and the fragments of a pixel run in order.
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {
                 self.program.is_serial = true;

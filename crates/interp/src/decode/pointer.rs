@@ -84,7 +84,7 @@ impl Decoder<'_> {
             let (element, count, bytes) = shader.elements(layout).ok_or_else(|| self.malformed())?;
             let (stride, bound) = match (self.resources_in(space, element.ty), count) {
                 (Some(inner), _) => {
-                    let count = count.or(self.resource_counts.get(&base).map(|all| all / inner.max(1)));
+                    let count = count.or(self.program.resource_counts.get(&base).map(|all| all / inner.max(1)));
                     (u64::from(inner) << OFFSET_BITS, count.map_or(Bound::Free, Bound::Count))
                 }
                 (None, _) if space == Space::Registers => {

@@ -5,10 +5,10 @@ use chiaro_spirv::Op;
 use chiaro_spirv::printf::{Argument, Format};
 
 use super::Decoder;
-use crate::Message;
 use crate::registers::Register;
 use crate::report::Result;
 use crate::shader::text;
+use crate::{Event, Message};
 
 enum Source {
     Text(String),
@@ -52,11 +52,15 @@ impl Decoder<'_> {
                             .collect(),
                     },
                 };
-                machine.outcome.print(|| Message {
+                let message = || Message {
                     text: format.render(&sources.iter().map(argument).collect::<Vec<_>>()),
                     place: place.clone(),
                     invocation: machine.subgroup.invocations[lane],
-                });
+                };
+                match &mut machine.trace {
+                    Some(trace) => trace.events.push(Event::Printed(message())),
+                    None => machine.outcome.print(message),
+                }
             }
         })
     }

@@ -29,6 +29,23 @@ pub enum Space {
     Handle,
 }
 
+impl Space {
+    pub fn of(class: StorageClass) -> Option<Self> {
+        use StorageClass as Class;
+        Some(match class {
+            Class::Function | Class::Private | Class::Input | Class::Output => Self::Registers,
+            Class::Workgroup => Self::Shared,
+            Class::Uniform
+            | Class::StorageBuffer
+            | Class::PushConstant
+            | Class::PhysicalStorageBuffer
+            | Class::Image => Self::Buffer,
+            Class::UniformConstant => Self::Handle,
+            _ => return None,
+        })
+    }
+}
+
 impl Decoder<'_> {
     /// Gives each buffer, and each element of each resource, a region.
     pub(super) fn bind(&mut self, inputs: &Inputs) -> Result {
@@ -52,7 +69,7 @@ impl Decoder<'_> {
                     Region { buffer: exists(bound.buffer), sampler: bound.sampler };
             }
             self.program.addresses.insert(resource.variable, (first as u64) << OFFSET_BITS);
-            self.resource_counts.insert(resource.variable, count);
+            self.program.resource_counts.insert(resource.variable, count);
             let is_coherent = |member| {
                 let has = |target, decoration| self.shader.decoration(target, member, decoration).is_some();
                 let target = if member.is_some() { resource.ty } else { resource.variable };
@@ -66,19 +83,8 @@ impl Decoder<'_> {
 
     /// The class of a pointer, the space that it points into, and what lies there.
     pub(super) fn pointer_type(&self, pointer: Id) -> Result<(StorageClass, Space, Layout)> {
-        use StorageClass as Class;
         let Kind::Pointer { class, pointee } = self.type_of(pointer)?.kind else { return Err(self.malformed()) };
-        let space = match class {
-            Class::Function | Class::Private | Class::Input | Class::Output => Space::Registers,
-            Class::Workgroup => Space::Shared,
-            Class::Uniform
-            | Class::StorageBuffer
-            | Class::PushConstant
-            | Class::PhysicalStorageBuffer
-            | Class::Image => Space::Buffer,
-            Class::UniformConstant => Space::Handle,
-            _ => return Err(self.unsupported(format_args!("the storage class {class:?}"))),
-        };
+        let space = Space::of(class).ok_or_else(|| self.unsupported(format_args!("the storage class {class:?}")))?;
         Ok((class, space, self.layouts.get(&pointer).copied().unwrap_or(Layout::of(pointee))))
     }
 

@@ -6,22 +6,27 @@ use std::ops::Range;
 use chiaro_eval::Scalar;
 use chiaro_spirv::{BuiltIn, ExecutionMode};
 
-use super::raster::{Sample, Triangle};
+use super::raster::{self, Sample, Triangle};
 use super::vertex::Vertices;
-use super::{Channel, Drawing};
-use crate::machine::Machine;
+use super::{Channel, Drawing, Geometry};
+use crate::machine::{Machine, Pause};
 use crate::program::{Interpolation, Program, Varying};
 use crate::registers::lanes_of;
-use crate::{Invocation, Observer, Outcome, Settings, tasks};
+use crate::report::Result;
+use crate::tasks::Schedule;
+use crate::{Event, Invocation};
 
 /// As many as Vulkan's devices have.
 const MOST_ATTACHMENTS: u32 = 8;
 
 type Colors = BTreeMap<u32, Vec<[f32; 4]>>;
 
-struct Stage<'a> {
-    vertices: &'a Vertices,
-    drawing: &'a Drawing,
+/// What all bands share.
+pub struct Stage {
+    vertices: Vertices,
+    triangles: Vec<Triangle>,
+    /// Without its geometry.
+    drawing: Drawing,
     /// Each input, with the channel that feeds it. One that nothing feeds stays zero.
     inputs: Vec<(Varying, usize)>,
     /// The channel of the position's w.
@@ -30,104 +35,105 @@ struct Stage<'a> {
     /// For OpenGL's conventions: what is added to a pixel's number, and whether rows count from the bottom.
     centre: f64,
     is_flipped: bool,
-    most_steps: u64,
 }
 
-struct Band {
+#[derive(Clone)]
+pub struct Band<'a> {
+    stage: &'a Stage,
     rows: Range<u32>,
-    colors: Colors,
+    pub colors: Colors,
     depths: Vec<f32>,
+    /// The triangle at hand, and how many quads of its bounding box are done.
+    triangle: usize,
+    quads: usize,
+    /// For each lane, the index of its pixel and its depth.
+    fragments: [(usize, f32); 64],
 }
 
-pub fn shade(
-    program: &Program<'_>,
-    vertices: &Vertices,
-    triangles: &[Triangle],
-    drawing: &Drawing,
-    settings: &Settings<'_>,
-    observer: Option<&mut dyn Observer>,
-    outcome: &mut Outcome,
-) -> Colors {
-    let fed = |&input: &Varying| Some((input, vertices.find(Channel::Location(input.location, input.component))?));
-    let stage = Stage {
-        vertices,
-        drawing,
-        inputs: program.inputs.varyings.iter().filter_map(fed).collect(),
-        w: vertices.find(Channel::BuiltIn(BuiltIn::Position, 3)).unwrap_or(0),
-        tests_early: program.shader.has_mode(ExecutionMode::EarlyFragmentTests),
-        centre: if program.shader.has_mode(ExecutionMode::PixelCenterInteger) { 0.0 } else { 0.5 },
-        is_flipped: program.shader.has_mode(ExecutionMode::OriginLowerLeft),
-        most_steps: settings.most_steps,
-    };
-    let [width, height] = drawing.viewport;
-    let bands = tasks::run(program, settings, observer, outcome, height.div_ceil(2).into(), |machine, quad_rows| {
+impl Schedule for Band<'_> {
+    fn turn(&mut self, machine: &mut Machine<'_>, pause: Option<Pause>) -> bool {
+        match pause {
+            Some(Pause::AtBarrier | Pause::OutOfTime) => return true,
+            Some(Pause::Finished) => self.store(machine),
+            None => {}
+        }
+        while let Some(triangle) = self.stage.triangles.get(self.triangle) {
+            let pixels = self.next_pixels(triangle, machine.program.shader.lanes as usize);
+            if !pixels.is_empty() {
+                self.start(machine, triangle, &pixels);
+                return true;
+            }
+            (self.triangle, self.quads) = (self.triangle + 1, 0);
+        }
+        false
+    }
+}
+
+impl<'a> Band<'a> {
+    pub fn new(program: &Program<'_>, stage: &'a Stage, quad_rows: Range<u64>) -> Self {
+        let Drawing { viewport: [width, height], clear_color, clear_depth, .. } = stage.drawing;
         let rows = 2 * quad_rows.start as u32..height.min(2 * quad_rows.end as u32);
         let pixels = rows.len() * width as usize;
-        let locations = program
-            .outputs
-            .varyings
-            .iter()
-            .map(|output| output.location)
-            .filter(|&location| location < MOST_ATTACHMENTS);
-        let colors = locations.chain([0]).map(|location| (location, vec![drawing.clear_color; pixels])).collect();
-        let mut band = Band { rows, colors, depths: vec![drawing.clear_depth; pixels] };
-        triangles.iter().all(|triangle| stage.rasterize(machine, &mut band, triangle));
-        band.colors
-    });
-    let mut colors = Colors::new();
-    bands.into_iter().flatten().for_each(|(location, pixels)| colors.entry(location).or_default().extend(pixels));
-    colors.values_mut().for_each(|pixels| pixels.resize(width as usize * height as usize, drawing.clear_color));
-    colors
-}
-
-impl Stage<'_> {
-    /// `false` if the shader reached the step limit.
-    fn rasterize(&self, machine: &mut Machine<'_>, band: &mut Band, triangle: &Triangle) -> bool {
-        let span = |axis: usize, limits: Range<u32>| {
-            let clamp = |along: i64| along.clamp(limits.start.into(), limits.end.into()) as u32;
-            (clamp(triangle.bounds[0][axis] & !1)..clamp(triangle.bounds[1][axis] + 1)).step_by(2)
-        };
-        let (columns, lanes) = (span(0, 0..self.drawing.viewport[0]), machine.program.shader.lanes as usize);
-        let mut pixels = Vec::new();
-        for (x, y) in span(1, band.rows.clone()).flat_map(|y| columns.clone().map(move |x| (x, y))) {
-            let quad = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
-            pixels.extend(quad.iter().any(|&pixel| triangle.covers(pixel)).then_some(quad).into_iter().flatten());
-            if pixels.len() == lanes && !self.run(machine, band, triangle, &mut pixels) {
-                return false;
-            }
-        }
-        pixels.is_empty() || self.run(machine, band, triangle, &mut pixels)
+        let locations = program.outputs.varyings.iter().map(|output| output.location);
+        let locations = locations.filter(|&location| location < MOST_ATTACHMENTS).chain([0]);
+        let colors = locations.map(|location| (location, vec![clear_color; pixels])).collect();
+        Self { stage, rows, colors, depths: vec![clear_depth; pixels], triangle: 0, quads: 0, fragments: [(0, 0.0); _] }
     }
 
-    /// Shades and removes `pixels`, which are whole quads.
-    fn run(&self, machine: &mut Machine<'_>, band: &mut Band, triangle: &Triangle, pixels: &mut Vec<[u32; 2]>) -> bool {
-        let (program, width) = (machine.program, self.drawing.viewport[0]);
-        machine.subgroup.start(program, 0, pixels.iter().copied().map(Invocation::Pixel));
-        let mut fragments = [(0, 0.0); 64];
-        for (lane, pixel @ [x, y]) in pixels.drain(..).enumerate() {
+    /// What it takes of the host's memory.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.depths[..]) * (1 + 4 * self.colors.len())
+    }
+
+    /// The next quads that the triangle touches, as many as fit a subgroup.
+    fn next_pixels(&mut self, triangle: &Triangle, lanes: usize) -> Vec<[u32; 2]> {
+        let span = |axis: usize, limits: Range<u32>| {
+            let clamp = |along: i64| along.clamp(limits.start.into(), limits.end.into()) as u32;
+            let start = clamp(triangle.bounds[0][axis] & !1);
+            (start, clamp(triangle.bounds[1][axis] + 1).saturating_sub(start).div_ceil(2) as usize)
+        };
+        let ((left, columns), (top, rows)) = (span(0, 0..self.stage.drawing.viewport[0]), span(1, self.rows.clone()));
+        let mut pixels = Vec::new();
+        while self.quads < columns * rows && pixels.len() < lanes {
+            let (x, y) = (left + 2 * (self.quads % columns) as u32, top + 2 * (self.quads / columns) as u32);
+            let quad = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
+            pixels.extend(quad.iter().any(|&pixel| triangle.covers(pixel)).then_some(quad).into_iter().flatten());
+            self.quads += 1;
+        }
+        pixels
+    }
+
+    fn start(&mut self, machine: &mut Machine<'_>, triangle: &Triangle, pixels: &[[u32; 2]]) {
+        let (stage, width) = (self.stage, self.stage.drawing.viewport[0]);
+        machine.start_unit();
+        machine.subgroup.start(machine.program, 0, pixels.iter().copied().map(Invocation::Pixel));
+        for (lane, &pixel @ [x, y]) in pixels.iter().enumerate() {
             let sample = triangle.sample(pixel);
-            let (index, depth) = ((y - band.rows.start) as usize * width as usize + x as usize, sample.depth as f32);
-            let is_inside = sample.is_covered && x < width && y < band.rows.end;
-            let is_helper = !is_inside || self.tests_early && !self.test_depth(&mut band.depths[index], depth);
+            let (index, depth) = ((y - self.rows.start) as usize * width as usize + x as usize, sample.depth as f32);
+            let is_inside = sample.is_covered && x < width && y < self.rows.end;
+            let is_helper = !is_inside || stage.tests_early && !stage.test_depth(&mut self.depths[index], depth);
             machine.subgroup.helpers |= u64::from(is_helper) << lane;
-            fragments[lane] = (index, depth);
-            self.feed(machine, triangle, &sample, pixel, lane);
+            self.fragments[lane] = (index, depth);
+            stage.feed(machine, triangle, &sample, pixel, lane);
         }
-        if !machine.run_alone(self.most_steps) {
-            return false;
-        }
+    }
+
+    /// Writes the outputs of the lanes that pass the tests.
+    fn store(&mut self, machine: &mut Machine<'_>) {
+        let (program, stage, mut stored) = (machine.program, self.stage, 0u64);
         let [depth_output, mask] =
             [BuiltIn::FragDepth, BuiltIn::SampleMask].map(|built_in| program.outputs.built_in(built_in));
         for lane in lanes_of(machine.subgroup.alive & !machine.subgroup.helpers) {
-            let (index, depth) = fragments[lane];
+            let (index, depth) = self.fragments[lane];
             let depth = depth_output.map_or(depth, |output| machine.float(output, 0, lane).clamp(0.0, 1.0) as f32);
             let is_masked = mask.is_some_and(|mask| machine.get(mask, 0, lane) & 1 == 0);
-            if is_masked || !self.tests_early && !self.test_depth(&mut band.depths[index], depth) {
+            if is_masked || !stage.tests_early && !stage.test_depth(&mut self.depths[index], depth) {
                 continue;
             }
+            stored |= 1 << lane;
             let written = |location| program.outputs.varyings.iter().filter(move |output| output.location == location);
             for (&location, pixels) in
-                band.colors.iter_mut().filter(|(location, _)| written(**location).next().is_some())
+                self.colors.iter_mut().filter(|(location, _)| written(**location).next().is_some())
             {
                 pixels[index] = [0.0, 0.0, 0.0, 1.0];
                 written(location).for_each(|output| {
@@ -135,7 +141,37 @@ impl Stage<'_> {
                 });
             }
         }
-        true
+        if let Some(trace) = &mut machine.trace {
+            trace.events.push(Event::Shaded(lanes_of(stored).map(|lane| machine.subgroup.invocations[lane]).collect()));
+        }
+    }
+}
+
+impl Stage {
+    /// Without `vertices`, one triangle covers the viewport.
+    pub fn new(program: &Program<'_>, vertices: Option<Vertices>, drawing: &Drawing) -> Result<Self> {
+        let indices = drawing.geometry.indices.as_deref().filter(|_| vertices.is_some());
+        let vertices =
+            vertices.unwrap_or_else(|| Vertices::covering(program.inputs.varyings.iter(), &drawing.geometry));
+        let fed = |&input: &Varying| Some((input, vertices.find(Channel::Location(input.location, input.component))?));
+        Ok(Self {
+            triangles: raster::assemble(&vertices, indices, drawing)?,
+            drawing: Drawing { geometry: Geometry::default(), ..*drawing },
+            inputs: program.inputs.varyings.iter().filter_map(fed).collect(),
+            w: vertices.find(Channel::BuiltIn(BuiltIn::Position, 3)).unwrap_or(0),
+            tests_early: program.shader.has_mode(ExecutionMode::EarlyFragmentTests),
+            centre: if program.shader.has_mode(ExecutionMode::PixelCenterInteger) { 0.0 } else { 0.5 },
+            is_flipped: program.shader.has_mode(ExecutionMode::OriginLowerLeft),
+            vertices,
+        })
+    }
+
+    /// Puts the colours of the bands together. Those that are missing at the end are clear.
+    pub fn join(&self, bands: Vec<Colors>) -> Colors {
+        let (mut colors, [width, height]) = (Colors::new(), self.drawing.viewport.map(|extent| extent as usize));
+        bands.into_iter().flatten().for_each(|(location, pixels)| colors.entry(location).or_default().extend(pixels));
+        colors.values_mut().for_each(|pixels| pixels.resize(width * height, self.drawing.clear_color));
+        colors
     }
 
     fn test_depth(&self, stored: &mut f32, depth: f32) -> bool {

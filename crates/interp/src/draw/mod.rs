@@ -9,11 +9,12 @@ use std::collections::BTreeMap;
 use chiaro_eval::Scalar;
 use chiaro_spirv::{BuiltIn, ExecutionModel};
 
-use crate::decode::decode;
+use crate::decode::{Audience, decode};
 use crate::program::Program;
 use crate::report::Result;
-use crate::{Comparison, Error, Inputs, Observer, Outcome, Settings, Shader};
-use vertex::Vertices;
+use crate::{Comparison, Error, Inputs, Observer, Outcome, Settings, Shader, tasks};
+pub use fragment::{Band, Stage};
+pub use vertex::{Batches, Vertices};
 
 const MOST_PIXELS: u64 = 1 << 24;
 const MOST_EXTENT: u32 = 1 << 14;
@@ -60,6 +61,27 @@ impl Default for Drawing {
     }
 }
 
+impl Drawing {
+    pub(crate) fn validate(&self, shaders: &[Shader<'_>]) -> Result {
+        let [width, height] = self.viewport;
+        if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) || width.max(height) > MOST_EXTENT {
+            return Err(Error::new(format_args!(
+                "a viewport has 1 to {MOST_PIXELS} pixels, and at most {MOST_EXTENT} along a side"
+            )));
+        }
+        let has = |model| usize::from(shaders.iter().any(|shader| shader.entry_point.model == model));
+        if shaders.is_empty() || has(ExecutionModel::Vertex) + has(ExecutionModel::Fragment) != shaders.len() {
+            return Err(Error::new("a draw takes a vertex shader, a fragment shader, or one of each"));
+        }
+        Ok(())
+    }
+
+    /// The units of the fragment stage.
+    pub(crate) fn quad_rows(&self) -> u64 {
+        self.viewport[1].div_ceil(2).into()
+    }
+}
+
 /// One output of a vertex shader.
 #[derive(Clone, Debug)]
 pub struct VertexOutput {
@@ -86,45 +108,37 @@ pub fn draw(
     settings: &Settings<'_>,
     mut observer: Option<&mut dyn Observer>,
 ) -> Result<(Outcome, Frame)> {
-    let [width, height] = drawing.viewport;
-    if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) || width.max(height) > MOST_EXTENT {
-        return Err(Error::new(format_args!(
-            "a viewport has 1 to {MOST_PIXELS} pixels, and at most {MOST_EXTENT} along a side"
-        )));
-    }
+    drawing.validate(shaders)?;
     let stage = |model| -> Result<Option<Program<'_>>> {
         let shader = shaders.iter().find(|shader| shader.entry_point.model == model);
-        shader.map(|shader| decode(shader, &inputs, settings, observer.is_some())).transpose()
+        shader.map(|shader| decode(shader, &inputs, settings, Audience::of(&observer))).transpose()
     };
     let (vertex, fragment) = (stage(ExecutionModel::Vertex)?, stage(ExecutionModel::Fragment)?);
-    if shaders.is_empty() || vertex.iter().chain(&fragment).count() != shaders.len() {
-        return Err(Error::new("a draw takes a vertex shader, a fragment shader, or one of each"));
-    }
     let (mut outcome, mut frame) = (Outcome::new(inputs.buffers), Frame { size: drawing.viewport, ..Frame::default() });
-    let vertices = match (&vertex, &fragment) {
-        (Some(program), _) => {
-            let observer = observer.as_mut().map(|observer| &mut **observer as _);
-            Vertices::shade(program, &drawing.geometry, settings, observer, &mut outcome)?
-        }
-        (None, fragment) => {
-            Vertices::covering(fragment.iter().flat_map(|program| &program.inputs.varyings), &drawing.geometry)
-        }
-    };
-    match (&vertex, &fragment) {
+    let mut vertices = None;
+    if let Some(program) = &vertex {
+        let (geometry, observer) = (&drawing.geometry, observer.as_mut().map(|observer| &mut **observer as _));
+        let (count, start) = (Batches::count(program, geometry)?, |range| Batches::new(program, geometry, range));
+        let parts = tasks::run(program, settings, observer, &mut outcome, count, start, |batches| batches.bits);
+        vertices = Some(Vertices::shaded(program, geometry, parts.concat()));
+    }
+    match (&vertex, vertices, &fragment) {
         _ if outcome.failure.is_some() => {}
-        (_, Some(program)) => {
-            let indices = drawing.geometry.indices.as_deref().filter(|_| vertex.is_some());
-            let triangles = raster::assemble(&vertices, indices, drawing)?;
-            frame.colors = fragment::shade(program, &vertices, &triangles, drawing, settings, observer, &mut outcome);
+        (_, vertices, Some(program)) => {
+            let stage = Stage::new(program, vertices, drawing)?;
+            let (count, start) = (drawing.quad_rows(), |rows| Band::new(program, &stage, rows));
+            frame.colors =
+                stage.join(tasks::run(program, settings, observer, &mut outcome, count, start, |band| band.colors));
         }
-        (vertex, None) => frame.vertex_outputs = vertex.iter().flat_map(|program| vertices.outputs(program)).collect(),
+        (Some(program), Some(vertices), None) => frame.vertex_outputs = vertices.outputs(program),
+        _ => {}
     }
     Ok((outcome, frame))
 }
 
 /// What a scalar of a vertex is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Channel {
+pub enum Channel {
     BuiltIn(BuiltIn, u32),
     /// With its component.
     Location(u32, u32),

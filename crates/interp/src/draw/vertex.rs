@@ -1,14 +1,17 @@
 //! The vertex stage.
 
+use std::ops::Range;
+
 use chiaro_eval::Scalar;
 use chiaro_spirv::BuiltIn;
 
 use super::{Channel, Geometry, VertexOutput};
-use crate::machine::Machine;
+use crate::machine::{Machine, Pause};
 use crate::program::{Program, Varying};
 use crate::registers::Register;
 use crate::report::Result;
-use crate::{Error, Invocation, Observer, Outcome, Settings, tasks};
+use crate::tasks::Schedule;
+use crate::{Error, Invocation};
 
 /// Of all vertices together.
 const MOST_SCALARS: u64 = 1 << 26;
@@ -40,39 +43,55 @@ fn outputs(program: &Program<'_>) -> Vec<(Channel, Register)> {
     built_ins.chain(program.outputs.varyings.iter().map(located)).collect()
 }
 
-impl Vertices {
-    pub fn shade(
-        program: &Program<'_>,
-        geometry: &Geometry,
-        settings: &Settings<'_>,
-        observer: Option<&mut dyn Observer>,
-        outcome: &mut Outcome,
-    ) -> Result<Self> {
-        let (outputs, count, lanes, most_steps) =
-            (outputs(program), geometry.vertices, program.shader.lanes, settings.most_steps);
-        if u64::from(count) * (outputs.len() as u64).max(4) > MOST_SCALARS {
+/// Shades vertices, a subgroup after another.
+#[derive(Clone)]
+pub struct Batches<'a> {
+    geometry: &'a Geometry,
+    outputs: Vec<(Channel, Register)>,
+    remaining: Range<u64>,
+    /// The outputs of one vertex after another.
+    pub bits: Vec<u64>,
+}
+
+impl<'a> Batches<'a> {
+    pub fn count(program: &Program<'_>, geometry: &Geometry) -> Result<u64> {
+        if u64::from(geometry.vertices) * (outputs(program).len() as u64).max(4) > MOST_SCALARS {
             return Err(Error::new(format_args!("the vertices' outputs are past the limit of {MOST_SCALARS} scalars")));
         }
-        let parts =
-            tasks::run(program, settings, observer, outcome, count.div_ceil(lanes).into(), |machine, subgroups| {
-                let mut bits = Vec::new();
-                for first in subgroups.map(|subgroup| subgroup as u32 * lanes) {
-                    let vertices = first..count.min(first + lanes);
-                    machine.subgroup.start(program, 0, vertices.clone().map(Invocation::Vertex));
-                    vertices.clone().enumerate().for_each(|(lane, vertex)| feed(machine, geometry, lane, vertex));
-                    if !machine.run_alone(most_steps) {
-                        break;
-                    }
-                    let machine = &*machine;
-                    bits.extend(
-                        (0..vertices.len())
-                            .flat_map(|lane| outputs.iter().map(move |&(_, output)| machine.get(output, 0, lane))),
-                    );
+        Ok(geometry.vertices.div_ceil(program.shader.lanes).into())
+    }
+
+    pub fn new(program: &Program<'_>, geometry: &'a Geometry, remaining: Range<u64>) -> Self {
+        Self { geometry, outputs: outputs(program), remaining, bits: Vec::new() }
+    }
+}
+
+impl Schedule for Batches<'_> {
+    fn turn(&mut self, machine: &mut Machine<'_>, pause: Option<Pause>) -> bool {
+        match pause {
+            Some(Pause::AtBarrier | Pause::OutOfTime) => return true,
+            Some(Pause::Finished) => {
+                for lane in 0..machine.subgroup.invocations.len() {
+                    self.bits.extend(self.outputs.iter().map(|&(_, output)| machine.get(output, 0, lane)));
                 }
-                bits
-            });
-        let channels = outputs.iter().map(|&(channel, register)| (channel, register.scalar)).collect();
-        Ok(Self { count, channels, bits: parts.concat() })
+            }
+            None => {}
+        }
+        let (Some(batch), lanes) = (self.remaining.next(), machine.program.shader.lanes) else { return false };
+        let first = batch as u32 * lanes;
+        let vertices = first..self.geometry.vertices.min(first + lanes);
+        machine.start_unit();
+        machine.subgroup.start(machine.program, 0, vertices.clone().map(Invocation::Vertex));
+        vertices.enumerate().for_each(|(lane, vertex)| feed(machine, self.geometry, lane, vertex));
+        true
+    }
+}
+
+impl Vertices {
+    /// `bits` are those of all batches.
+    pub fn shaded(program: &Program<'_>, geometry: &Geometry, bits: Vec<u64>) -> Self {
+        let channels = outputs(program).iter().map(|&(channel, register)| (channel, register.scalar)).collect();
+        Self { count: geometry.vertices, channels, bits }
     }
 
     /// One triangle that covers the viewport. An input that is not given is (u, v, 0, 1), where u and v run from 0 at

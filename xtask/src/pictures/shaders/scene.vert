@@ -7,7 +7,8 @@ layout(location = 2) noperspective out float ramp;
 void main() {
     place = position;
     corner = gl_VertexIndex;
-    ramp = fract(position.x * 0.4 + 0.5);
+    // Lavapipe does not keep this linear on the screen where it clips, so it is constant on the floor, which is far out.
+    ramp = length(position) > 2.0 ? 0.5 : fract(position.x * 0.4 + 0.5);
 #ifdef MESH
     vec3 view = vec3(position.x, -0.8 * position.y - 0.6 * position.z, 0.8 * position.z - 0.6 * position.y + 2.5);
     gl_Position = vec4(1.4 * view.xy, 1.05 * (view.z - 1.2), view.z);

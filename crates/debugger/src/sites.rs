@@ -146,10 +146,10 @@ impl<'a> Sites<'a> {
 
     /// Of the function at which the source starts.
     pub fn first_line(&self) -> Option<Line> {
-        let first_of = |function: &&Function| {
+        let first_of = |function: &Function| {
             function.blocks.iter().flat_map(|block| &block.instructions).find_map(|&id| self.get(id))
         };
-        self.shader.functions.iter().rev().find_map(|function| first_of(&function)).map(|site| site.levels[0].line)
+        self.shader.functions.iter().rev().find_map(|function| first_of(function)).map(|site| site.levels[0].line)
     }
 
     pub fn get(&self, instruction: Id) -> Option<&Site> {

@@ -108,6 +108,9 @@ enum Focus {
     Only(Invocation),
 }
 
+/// A fault only stops the run where it first happens: a NaN anywhere, and any other kind at each instruction of a shader.
+type FirstFaults = FxHashMap<(Option<(usize, Id)>, FaultKind), Moment>;
+
 pub struct Session<'a> {
     pub(crate) target: Target<'a>,
     pub(crate) files: &'a dyn Files,
@@ -118,8 +121,7 @@ pub struct Session<'a> {
     last_number: u32,
     pub(crate) catches_undefined: bool,
     pub(crate) catches_nan: bool,
-    /// A fault only stops the run where it first happens, by shader, instruction and kind.
-    first_faults: FxHashMap<(Option<(usize, Id)>, FaultKind), Moment>,
+    first_faults: FirstFaults,
     now: Moment,
     /// The state at that moment. Before and after the run, it is only made when it is looked at.
     replay: Option<Replay<'a>>,

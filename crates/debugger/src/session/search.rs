@@ -8,7 +8,7 @@ use chiaro_spirv::Op;
 use rustc_hash::FxHashMap;
 
 use super::motion::{Direction, Journey, Motion, Reason};
-use super::{Moment, Session, Target};
+use super::{FirstFaults, Moment, Session, Target};
 use crate::breakpoints::{Breakpoint, Trigger};
 use crate::expression::Expression;
 use crate::show::Style;
@@ -47,7 +47,7 @@ pub struct Search<'s, 'a> {
     from: Moment,
     monitor: &'a dyn Monitor,
     breakpoints: &'s mut BTreeMap<u32, Breakpoint<'a>>,
-    first_faults: &'s mut FxHashMap<(Option<(usize, Id)>, FaultKind), Moment>,
+    first_faults: &'s mut FirstFaults,
     catches_undefined: bool,
     catches_nan: bool,
 }

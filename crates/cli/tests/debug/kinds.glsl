@@ -1,0 +1,3 @@
+float halve(int whole) {
+    return float(whole) / 2.0;
+}

@@ -5,7 +5,7 @@
 
 use chiaro_base::IdMap;
 use chiaro_ir::debug::{Location, LocationId, State};
-use chiaro_ir::{Block, Editor, Flow, Function, Id, Module, Operand};
+use chiaro_ir::{Block, Editor, Flow, Function, Id, Module, Operand, RECORD};
 use chiaro_spirv::Op;
 
 use crate::build::{self, type_of};
@@ -94,7 +94,14 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
     // For each merge block that returns pass: the label of the check that takes its place, and its header.
     let mut checks = vec![None; function.blocks.len()];
     for header in (0..checks.len()).filter(|&header| plan.is_left[header]) {
-        flow[header].merge.into_iter().for_each(|merge| checks[merge] = Some((build::label(ir), header)));
+        let Some(merge) = flow[header].merge else { continue };
+        let block = &function.blocks[merge];
+        // A block that only returns needs no check before it. It loses its line, at which an early return did not halt.
+        let only_returns = block.instructions.iter().all(|&id| matches!(ir[id].op, Op::Return | RECORD));
+        if only_returns {
+            ir.set_location(block.terminator(), nowhere);
+        }
+        checks[merge] = Some((if only_returns { block.label } else { build::label(ir) }, header));
     }
     let way_out = |block: usize| {
         plan.breakable[block].and_then(|header| checks[flow[header].merge?]).map_or(exit, |(check, _)| check)
@@ -102,7 +109,7 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
 
     let mut blocks = vec![entry_block(ir, function, [result, flag], exit)];
     for (index, mut block) in function.blocks.drain(..).enumerate() {
-        if let (Some((label, header)), Some(flag)) = (checks[index], flag) {
+        if let (Some((label, header)), Some(flag)) = (checks[index].filter(|&(check, _)| check != block.label), flag) {
             let is_returning = build::load(ir, boolean, flag, nowhere);
             let merge = ir.add(Op::SelectionMerge, None, [block.label.into(), Operand::Literal(0)], nowhere);
             let branch = ir.add(

@@ -136,9 +136,23 @@ impl Writer<'_> {
             Operands::Signed(is_signed) => with_sign(self.numeric_of(left), is_signed),
         };
         let left = self.value_as(left, ty);
-        let right =
-            if operator == ">>" && ty.shape == Shape::Scalar { self.value(right) } else { self.value_as(right, ty) };
+        let right = match operator {
+            ">>" if ty.shape == Shape::Scalar => self.value(right),
+            "/" | "%" => self.divisor(id, ty),
+            _ => self.value_as(right, ty),
+        };
         Some(self.result(id, left.binary(operator, right), ty))
+    }
+
+    /// A specialisation constant may divide by zero where the result is not chosen, but a constant of C++ may not.
+    fn divisor(&mut self, id: Id, ty: Numeric) -> Expression {
+        let (operand, name) = (self.operand(id, 1), self.numeric_name(ty));
+        let divisor = self.value_as(operand, ty);
+        if self.module[id].op != Op::SpecConstantOp || self.module.as_word(operand).is_some_and(|word| word != 0) {
+            return divisor;
+        }
+        let is_zero = Expression::call(&name, [divisor.clone().binary("==", self.splat(ty, 0))]);
+        Expression::call(name, [divisor.binary("|", is_zero)])
     }
 
     /// Computes without a sign. Of two scalars, one that has none is enough.
@@ -184,8 +198,7 @@ impl Writer<'_> {
                     with_sign(self.numeric_of(id), true),
                     if op == Op::SRem { Helper::REMAINDER } else { Helper::MODULO },
                 );
-                let value =
-                    Expression::call(self.helper(&helper), [first, second].map(|operand| self.value_as(operand, ty)));
+                let value = Expression::call(self.helper(&helper), [self.value_as(first, ty), self.divisor(id, ty)]);
                 let own = self.numeric_of(id);
                 self.convert(value, ty, own)
             }

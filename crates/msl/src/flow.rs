@@ -1,12 +1,13 @@
 //! Turns structured control flow into `if`, `switch` and loops, with a stack of tasks in place of recursion.
 
-use chiaro_ir::{Flow, Function, Id, Module};
+use chiaro_ir::{Flow, Function, Id};
 use chiaro_spirv::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::Kind;
 use crate::expression::Expression;
-use crate::value::Effects;
+use crate::phi::Phis;
+use crate::value::{Effects, LONGEST_EXPRESSION};
 use crate::writer::Writer;
 
 /// Blocks go by their position in the function.
@@ -55,24 +56,15 @@ pub(crate) struct Walk<'w, 'a> {
     is_written: Vec<bool>,
     /// By a loop's header: the flag that carries a `break` out of a switch.
     exit_flags: FxHashMap<usize, String>,
-    /// By phi and label of the source.
-    incoming: FxHashMap<(Id, Id), Id>,
+    phis: Phis,
     /// What the last edge gave to its only phi, and that as it was at the `else` of each `if`, by the `if`'s line.
     last_copy: Expression,
     first_arms: FxHashMap<usize, Expression>,
 }
 
-/// The values of a phi, each with the label of the block that it comes from.
-pub(crate) fn sources(module: &Module, phi: Id) -> impl Iterator<Item = (Id, Id)> {
-    module.operands(phi).as_chunks().0.iter().filter_map(|[value, from]| value.as_id().zip(from.as_id()))
-}
-
 impl<'w, 'a> Walk<'w, 'a> {
     pub fn run(writer: &'w mut Writer<'a>, function: &'a Function, flow: &'w Flow) {
-        let module = writer.module;
-        let phis = function.blocks.iter().flat_map(|block| block.phis(module));
-        let incoming =
-            phis.flat_map(|&phi| sources(module, phi).map(move |(value, from)| ((phi, from), value))).collect();
+        let phis = Phis::new(writer, function, flow);
         let mut walk = Self {
             writer,
             function,
@@ -83,7 +75,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             exit_flags: FxHashMap::default(),
             last_copy: Expression::default(),
             first_arms: FxHashMap::default(),
-            incoming,
+            phis,
         };
         while let Some(task) = walk.tasks.pop().filter(|_| walk.writer.failure.is_none()) {
             match task {
@@ -185,10 +177,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         let (writer, [source, target]) = (&mut *self.writer, [from, to].map(|block| &self.function.blocks[block]));
         let (mut copies, mut changed) = (Vec::new(), FxHashSet::default());
         for &phi in target.phis(writer.module) {
-            let Some(&value) = self.incoming.get(&(phi, source.label)) else { continue };
+            let Some(value) = self.phis.copied(phi, source.label) else { continue };
             let mut text: Expression = match writer.is_condition(source, value) {
                 true => (writer.operand(source.terminator(), 1) == target.label).to_string().into(),
-                false if value == phi => continue,
                 false => writer.value(value),
             };
             if to <= from {
@@ -199,7 +190,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 }
                 changed.extend(writer.local(phi));
             }
-            copies.push((phi, text));
+            copies.push((self.phis.variable(phi), text));
         }
         writer.flush();
         if let [(_, text)] = &copies[..] {
@@ -264,29 +255,37 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn as_expression(&mut self, frame: Frame, merge: usize, effects: Effects) -> bool {
         let (module, lines) = (self.writer.module, &mut self.writer.body.lines);
         let &[phi] = self.function.blocks[merge].phis(module) else { return false };
+        let (Some(accept), reject) = (self.first_arms.remove(&frame.line), std::mem::take(&mut self.last_copy)) else {
+            return false;
+        };
         let is_only_copies = lines.len() == frame.line + 4
             && frame.second_part == frame.line + 2
             && self.flow.predecessors(merge).len() == 2
             && self.flow.predecessors(merge).iter().all(|&source| self.is_written[source])
-            && matches!(lines[frame.line + 1].kind, Kind::Declaration { .. })
-            && matches!(lines[frame.line + 3].kind, Kind::Statement(_))
-            && lines[frame.line].hoisted.len() == 1;
+            && accept.text.len() + reject.text.len() <= LONGEST_EXPRESSION;
         if !is_only_copies {
             return false;
         }
+        let (variable, declares) =
+            (self.phis.variable(phi), matches!(lines[frame.line + 1].kind, Kind::Declaration { .. }));
         let Some(Kind::If { condition, .. }) = lines.drain(frame.line..).next().map(|line| line.kind) else {
             return false;
         };
-        let (accept, reject) =
-            (self.first_arms.remove(&frame.line).unwrap_or_default(), std::mem::take(&mut self.last_copy));
         let expression = match (accept.text.as_str(), reject.text.as_str()) {
             (_, "false") => condition.binary("&&", accept),
             ("true", _) => condition.binary("||", reject),
             _ => condition.choose(accept, reject),
         };
-        self.writer.body.forget(phi).into_iter().for_each(|name| self.writer.names.release(&name));
-        self.writer.values.effects = effects;
-        self.writer.define(phi, expression);
+        if let Some(name) = declares.then(|| self.writer.body.forget(variable)).flatten() {
+            self.writer.names.release(&name);
+        }
+        if variable == phi {
+            self.writer.values.effects = effects;
+            self.writer.define(phi, expression);
+        } else {
+            self.last_copy = expression.clone();
+            self.writer.assign(variable, expression);
+        }
         true
     }
 

@@ -126,6 +126,9 @@ impl Writer<'_> {
                 };
                 plain(ty, space, if space == "constant" { 0 } else { SHARED })
             }
+            StorageClass::UniformConstant if numeric(self.module, self.module.innermost_type(pointee)).is_some() => {
+                plain(self.lacks("uniforms outside blocks"), "thread", 0)
+            }
             class => {
                 self.type_name(pointee);
                 plain(self.lacks(format_args!("variables of the class {class:?}")), "thread", 0)

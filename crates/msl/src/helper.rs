@@ -5,6 +5,8 @@ use std::fmt::Write;
 use chiaro_ir::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::layout::Form;
+use crate::place::Space;
 use crate::writer::Writer;
 
 pub(crate) struct Helper {
@@ -114,6 +116,7 @@ pub(crate) struct Helpers {
     pub particular: String,
     /// By the types that they copy from and to.
     pub copiers: FxHashMap<(Id, Id), String>,
+    pub storers: FxHashMap<(Form, Space), String>,
     written: FxHashSet<&'static str>,
     names: FxHashMap<String, String>,
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chiaro_eval::{Numeric, Scalar, Shape};
 use chiaro_ir::Id;
-use chiaro_spirv::{BuiltIn, Decoration, ExecutionModel, GlslStd450 as Glsl, Op};
+use chiaro_spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, GlslStd450 as Glsl, Op};
 use rustc_hash::FxHashMap;
 
 use crate::composite::swizzle;
@@ -19,6 +19,8 @@ use crate::writer::Writer;
 
 /// Far more than any GPU has.
 const MOST_LEAVES: usize = 1024;
+const ATTRIBUTES: u32 = 31;
+const COLORS: u32 = 8;
 
 /// A scalar or a vector within a variable.
 #[derive(Clone)]
@@ -104,6 +106,12 @@ impl Writer<'_> {
             self.lacks::<()>(format_args!("inputs or outputs of type `{ty}`"));
         }
         let attribute = match (self.entry.model, is_output) {
+            (ExecutionModel::Vertex, false) if location >= ATTRIBUTES => {
+                self.lacks(format_args!("more than {ATTRIBUTES} vertex attributes"))
+            }
+            (ExecutionModel::Fragment, true) if location >= COLORS => {
+                self.lacks(format_args!("more than {COLORS} colour attachments"))
+            }
             (ExecutionModel::Vertex, false) => format!("attribute({location})"),
             (ExecutionModel::Fragment, true) if index > 0 => format!("color({location}), index({index})"),
             (ExecutionModel::Fragment, true) => format!("color({location})"),
@@ -219,6 +227,12 @@ impl Writer<'_> {
                         )
                     }
                     Some(BuiltIn::SampleMask) if index > 0 => continue,
+                    // Vulkan ignores these once the tests have been made, and MSL §5.1.2 forbids them.
+                    Some(BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT)
+                        if self.mode(ExecutionMode::EarlyFragmentTests).is_some() =>
+                    {
+                        continue;
+                    }
                     Some(built_in) => self.built_in_field(&mut fields, leaf, built_in),
                 };
                 position = position.or((built_in == Some(BuiltIn::Position)).then(|| field.clone()));

@@ -60,6 +60,14 @@ struct Extent {
     alignment: u64,
     /// Up to the last byte of data. It is more than the size only for what overhangs.
     reach: u64,
+    /// The bytes that are not padding.
+    data: u64,
+}
+
+impl Layout {
+    pub fn has_gaps(&self) -> bool {
+        self.extent.data < self.extent.size
+    }
 }
 
 /// What a place allows of the type that is put there.
@@ -190,7 +198,7 @@ impl Planner<'_> {
 
     fn lay_out(&self, ty: Id) -> Layout {
         let (mut forms, mut fields) = (vec![Form::Plain(ty); self.module[ty].operands.len()], Vec::new());
-        let (mut end, mut reach, mut alignment, mut is_impossible) = (0u64, 0, 1, false);
+        let (mut end, mut reach, mut data, mut alignment, mut is_impossible) = (0u64, 0, 0u64, 1, false);
         for (index, member, offset, room) in self.members(ty) {
             let note = |decoration| self.notes.of_member(ty, index as u32, decoration);
             let matrices =
@@ -204,7 +212,7 @@ impl Planner<'_> {
             fields.push(Field::Member(index));
             forms[index] = form;
             (end, reach) = (offset.saturating_add(extent.size), offset.saturating_add(extent.reach));
-            alignment = alignment.max(extent.alignment);
+            (data, alignment) = (data.saturating_add(extent.data), alignment.max(extent.alignment));
             if end.max(reach) > u32::MAX.into() {
                 (end, reach, is_impossible) = (0, 0, true);
             }
@@ -214,11 +222,11 @@ impl Planner<'_> {
         if size > end.next_multiple_of(alignment) || reach > end {
             fields.push(Field::Padding(size - end));
         }
-        Layout { forms, fields, is_impossible, extent: Extent { size, alignment, reach: size } }
+        Layout { forms, fields, is_impossible, extent: Extent { size, alignment, reach: size, data } }
     }
 
     fn form(&self, ty: Id, matrices: Matrices, room: Room) -> (Form, Extent) {
-        let whole = |size, alignment| (Form::Plain(ty), Extent { size, alignment, reach: size });
+        let whole = |size, alignment| (Form::Plain(ty), Extent { size, alignment, reach: size, data: size });
         if let Some((element, stride)) = self.stride(ty) {
             let length = self.length(ty);
             let element = self.form(element, matrices, element_room(room, stride, length));
@@ -241,7 +249,12 @@ impl Planner<'_> {
         let line = Numeric { scalar: matrix.scalar, shape: Shape::Vector(length) };
         let natural = natural_size(matrix.scalar, length);
         let (stride, size) = (matrices.stride.unwrap_or(natural as u32), natural * u64::from(count));
-        let extent = Extent { size, alignment: natural, reach: size };
+        let extent = Extent {
+            size,
+            alignment: natural,
+            reach: size,
+            data: (matrix.scalar.bytes() * u32::from(count * length)).into(),
+        };
         if u64::from(stride) == natural && room.holds(extent) {
             return (if matrices.is_row_major { Form::Transposed(matrix) } else { Form::Plain(ty) }, extent);
         }
@@ -265,7 +278,12 @@ impl Planner<'_> {
         let is_padded = each.size != step;
         let is_regular = each.size.max(each.reach) <= step && step.is_multiple_of(each.alignment);
         let reach = if is_regular { size - step + each.reach } else { UNBOUNDED };
-        let extent = Extent { size: if overhangs { each.size } else { size }, alignment: each.alignment, reach };
+        let extent = Extent {
+            size: if overhangs { each.size } else { size },
+            alignment: each.alignment,
+            reach,
+            data: each.data.saturating_mul(count),
+        };
         if matches!(element, Form::Plain(_)) && !is_padded && !overhangs && self.module[ty].op == Op::TypeArray {
             return (Form::Plain(ty), extent);
         }
@@ -287,7 +305,10 @@ fn natural_size(scalar: Scalar, count: u8) -> u64 {
 fn vector(ty: Numeric, room: Room) -> (Form, Extent) {
     let (count, bytes) = (ty.shape.rows(), u64::from(ty.scalar.bytes()));
     let (size, reach) = (natural_size(ty.scalar, count), bytes * u64::from(count));
-    let natural = Extent { size, alignment: size, reach };
+    let natural = Extent { size, alignment: size, reach, data: reach };
     let is_packed = count > 1 && !room.holds(natural);
-    (Form::Vector { ty, is_packed }, if is_packed { Extent { size: reach, alignment: bytes, reach } } else { natural })
+    (
+        Form::Vector { ty, is_packed },
+        if is_packed { Extent { size: reach, alignment: bytes, ..natural } } else { natural },
+    )
 }

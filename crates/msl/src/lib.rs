@@ -20,8 +20,10 @@ mod interface;
 mod layout;
 mod loops;
 mod math;
+mod memory;
 mod names;
 mod notes;
+mod phi;
 mod place;
 mod prepare;
 mod print;
@@ -134,5 +136,15 @@ pub struct Problem {
 /// `module` must verify. It is left prepared for Metal, and of no use for anything else.
 pub fn write(module: &mut Module, options: &Options) -> Result<Shader, Problem> {
     let prepared = prepare::run(module, options)?;
-    writer::Writer::new(module, options, prepared)?.run()
+    let shader = writer::Writer::new(module, options, prepared)?.run()?;
+    let Some(overflow) = resource::overflow(&shader.bindings) else { return Ok(shader) };
+    let problem = |consequence| Problem { message: format!("{overflow}{consequence}"), position: None };
+    // The indices of a map would come to mean something else.
+    if options.argument_buffers || !options.map.is_empty() {
+        return Err(problem(""));
+    }
+    let mut shader =
+        writer::Writer::new(module, &Options { argument_buffers: true, ..options.clone() }, prepared)?.run()?;
+    shader.warnings.push(problem(", so the resources are in argument buffers"));
+    resource::overflow(&shader.bindings).map_or(Ok(shader), |message| Err(Problem { message, position: None }))
 }

@@ -206,7 +206,7 @@ impl Writer<'_> {
             (Glsl::Normalize | Glsl::FaceForward | Glsl::Reflect | Glsl::Refract, Some(function)) => {
                 self.geometric(function, own, operands)
             }
-            // The fast forms overflow to NaN for large operands, and lose the quadrant on the axes (MSL §8.4).
+            // The fast forms overflow to NaN for large operands, and lose the quadrant on the axes.
             (Glsl::Tanh | Glsl::Atan2, Some(function)) if own.scalar == Scalar::F32 => {
                 self.call_with(&format!("precise::{function}"), operands)
             }

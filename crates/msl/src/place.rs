@@ -1,16 +1,14 @@
-//! Places in memory, and the conversions between what is stored there and its value.
+//! Places in memory: variables, and the paths to their parts.
 
 use std::fmt::Write;
 
-use chiaro_eval::Shape;
 use chiaro_ir::Id;
-use chiaro_spirv::{BuiltIn, Decoration, MemoryAccess, Op, StorageClass};
+use chiaro_spirv::{Decoration, Op, StorageClass};
 use smallvec::SmallVec;
 
 use crate::expression::{Expression, Level};
 use crate::layout::Form;
 use crate::survey::{Usage, is_transparent};
-use crate::types::numeric;
 use crate::value::{Memory, SHARED, THREAD, local_memory};
 use crate::writer::Writer;
 
@@ -28,12 +26,12 @@ pub(crate) struct Place {
     pub space: Space,
     pub memory: Memory,
     /// The place is this part of what the text names.
-    part: Option<Part>,
+    pub part: Option<Part>,
 }
 
 /// What has no address of its own.
 #[derive(Clone)]
-enum Part {
+pub(crate) enum Part {
     Component(Index),
     /// Of a matrix that is stored by rows.
     Column(Index),
@@ -185,7 +183,7 @@ impl Writer<'_> {
     }
 
     /// Goes to a part of what is stored, which is a row if the matrix is stored by rows.
-    fn select(&mut self, place: &mut Place, index: Index) {
+    pub fn select(&mut self, place: &mut Place, index: Index) {
         match (place.form.clone(), index) {
             (Form::Plain(ty), Index::Fixed(index)) if self.module[ty].op == Op::TypeStruct => {
                 let names = self.member_names(ty);
@@ -229,98 +227,10 @@ impl Writer<'_> {
         self.notes.has(ty, Decoration::Block) || self.notes.has(ty, Decoration::BufferBlock)
     }
 
-    pub fn read(&mut self, mut place: Place) -> Expression {
-        match (&place.part, place.form.clone()) {
-            (Some(Part::Component(_)), _) | (None, Form::Plain(_) | Form::Vector { is_packed: false, .. }) => {
-                place.into_reference().into()
-            }
-            (Some(Part::Column(column)), _) => {
-                let column = format!("[{column}]");
-                place.part = None;
-                self.read(place).suffix(column)
-            }
-            (None, Form::Vector { ty, .. }) => Expression::call(self.numeric_name(ty), [place.into_reference()]),
-            (None, Form::Transposed(_)) => Expression::call("transpose", [place.into_reference()]),
-            (None, Form::Strided(_)) => Expression::call(self.loader(&place), [place.into_reference()]),
-        }
-    }
-
-    /// The statement that stores `value`.
-    pub fn write(&mut self, place: Place, value: Expression) -> String {
-        match (&place.part, &place.form) {
-            (Some(Part::Component(_)), _) | (None, Form::Plain(_)) => value.assigned_to(&place.into_reference()),
-            (Some(Part::Column(column)), _) => {
-                let column = column.to_string();
-                Expression::call(self.column_storer(&place), [place.into_reference(), column, value.text]).text
-            }
-            (None, Form::Vector { .. }) => format!("{} = {value}", place.into_reference()),
-            (None, Form::Transposed(_)) => format!("{} = transpose({value})", place.into_reference()),
-            (None, Form::Strided(_)) => {
-                Expression::call(self.storer(&place), [place.into_reference(), value.text]).text
-            }
-        }
-    }
-
-    /// The parameter `stored` of a helper, and its element `i`.
-    fn stored_parameter(&mut self, place: &Place) -> (String, Place) {
-        let mut element = Place::new("stored".into(), place.form.clone(), place.space, 0);
-        self.select(&mut element, Index::Computed("i".into()));
-        (format!("{} {}& stored", place.space, self.form_name(&place.form)), element)
-    }
-
-    /// The type of a value with the elements of `form`, their number, and whether it is the transpose of the real one.
-    fn elements(&mut self, form: &Form) -> (String, String, bool) {
-        match form {
-            Form::Strided(strided) => match numeric(self.module, strided.ty).filter(|_| strided.is_row_major) {
-                Some(matrix) => (self.form_name(&Form::Transposed(matrix)), self.strided_length(strided), true),
-                None => (self.type_name(strided.ty), self.strided_length(strided), false),
-            },
-            _ => Default::default(),
-        }
-    }
-
-    fn loader(&mut self, place: &Place) -> String {
-        let Form::Strided(strided) = &place.form else { return String::new() };
-        let ((parameter, element), (ty, count, is_transposed)) =
-            (self.stored_parameter(place), self.elements(&place.form));
-        let (result, element) = (self.type_name(strided.ty), self.read(element));
-        let value = if is_transposed { "transpose(value)" } else { "value" };
-        let constant = if place.space.starts_with("const") { "" } else { "const " };
-        let body = format!("{ty} value;\nfor (uint i = 0; i < {count}; i++) value[i] = {element};\nreturn {value};");
-        self.particular_helper("load", &result, &format!("{constant}{parameter}"), &body)
-    }
-
-    fn storer(&mut self, place: &Place) -> String {
-        let Form::Strided(strided) = &place.form else { return String::new() };
-        let ((parameter, element), (_, count, is_transposed)) =
-            (self.stored_parameter(place), self.elements(&place.form));
-        let value = if is_transposed { "transpose(value)[i]" } else { "value[i]" };
-        let (ty, store) = (self.type_name(strided.ty), self.write(element, value.to_owned().into()));
-        self.particular_helper(
-            "store",
-            "void",
-            &format!("{parameter}, {ty} value"),
-            &format!("for (uint i = 0; i < {count}; i++) {store};"),
-        )
-    }
-
-    fn column_storer(&mut self, place: &Place) -> String {
-        let matrix = match &place.form {
-            Form::Strided(strided) => numeric(self.module, strided.ty),
-            Form::Transposed(matrix) => Some(*matrix),
-            _ => None,
-        };
-        let Some(matrix) = matrix else { return String::new() };
-        let (rows, (parameter, row)) = (matrix.shape.rows(), self.stored_parameter(place));
-        let ty = self.numeric_name(chiaro_eval::Numeric { shape: Shape::Vector(rows), ..matrix });
-        let body = format!("for (uint i = 0; i < {rows}; i++) {}[column] = value[i];", row.into_reference());
-        self.particular_helper("store_column", "void", &format!("{parameter}, uint column, {ty} value"), &body)
-    }
-
     /// The constant that stands in for `variable`, if that is an array which keeps its first value.
     fn table(&mut self, variable: Id) -> Option<String> {
         let initializer = self.module.id_at(variable, 1).filter(|_| self.is_table(variable))?;
-        let wanted = self.notes.name(self.module, variable);
+        let wanted = self.notes.name(self.module, variable).or_else(|| self.notes.name(self.module, initializer));
         Some(self.named_constant(initializer, wanted))
     }
 
@@ -336,54 +246,5 @@ impl Writer<'_> {
             let value = self.value(initializer);
             self.assign(variable, value);
         }
-    }
-
-    /// Makes an access happen each time, if the source asks for that and the place holds a scalar.
-    fn respect_volatile(&mut self, place: Place, access: Id, mask: u32) -> Place {
-        let pointer = self.operand(access, 0);
-        let is_volatile = place.memory == SHARED
-            && (MemoryAccess(mask).intersects(MemoryAccess::Volatile)
-                || self.notes.has(self.path(pointer).0, Decoration::Volatile));
-        let ty = self.pointee(pointer);
-        let Some(scalar) = numeric(self.module, ty).filter(|ty| is_volatile && ty.shape == Shape::Scalar) else {
-            return place;
-        };
-        let (space, name) = (place.space, self.numeric_name(scalar));
-        self.touch(SHARED, SHARED);
-        let text = place.address_as(&format!("volatile {space}"), &name).at(Level::Prefix);
-        Place { is_address: true, ..Place::new(text, Form::Plain(ty), space, SHARED) }
-    }
-
-    pub fn load_instruction(&mut self, id: Id) {
-        let pointer = self.operand(id, 0);
-        let value = if self.notes.of(pointer, Decoration::BuiltIn) == Some(BuiltIn::HelperInvocation.0) {
-            self.is_helper_thread()
-        } else {
-            let place = self.place(pointer);
-            self.touch(place.memory, 0);
-            let place = self.respect_volatile(place, id, self.literal(id, 1));
-            self.read(place)
-        };
-        self.define(id, value);
-    }
-
-    pub fn store_instruction(&mut self, id: Id) {
-        let (pointer, source) = (self.operand(id, 0), self.operand(id, 1));
-        let value = if self.module[id].op == Op::CopyMemory {
-            let place = self.place(source);
-            self.touch(place.memory, 0);
-            self.read(place)
-        } else {
-            self.value(source)
-        };
-        if self.module[pointer].op == Op::Variable && self.literal(pointer, 0) == StorageClass::Function.0 {
-            self.touch(0, local_memory(pointer));
-            return self.assign(pointer, value);
-        }
-        let place = self.place(pointer);
-        self.touch(0, place.memory);
-        let place = self.respect_volatile(place, id, self.literal(id, 2));
-        let statement = self.write(place, value);
-        self.statement(statement);
     }
 }

@@ -13,7 +13,7 @@ const BRACES_OF_VALUES: usize = 8;
 /// From this depth on, an `if` becomes a flag that guards each of its statements, and opens no brace.
 const FLAT_DEPTH: usize = 128;
 /// Indentation stops here, so that it does not grow with the square of the nesting.
-const DEEPEST_INDENT: usize = 24;
+const DEEPEST_INDENT: usize = 16;
 
 /// What an `End` closes.
 enum Open {

@@ -34,6 +34,16 @@ impl Table {
     }
 }
 
+/// Says which of `bindings`, if any, lies beyond the end of its table.
+pub(crate) fn overflow(bindings: &[Binding]) -> Option<String> {
+    let is_beyond = |binding: &&Binding| {
+        !binding.is_in_argument_buffer
+            && binding.index.saturating_add(binding.count.unwrap_or(1)) > binding.table.size()
+    };
+    let Binding { name, table, .. } = bindings.iter().find(is_beyond)?;
+    Some(format!("`{name}` does not fit in Metal's table of {} {}s", table.size(), table.attribute()))
+}
+
 /// A parameter of the entry point, or a member of an argument buffer.
 struct Request {
     /// Its index is still to be found.
@@ -164,17 +174,11 @@ impl Writer<'_> {
             let start = request.given.unwrap_or_else(|| {
                 taken.iter().fold(0, |start, range| if overlaps(start, range) { range.end } else { start })
             });
-            let (Binding { name, table, is_in_argument_buffer, .. }, end) =
-                (&request.binding, start.saturating_add(count));
+            let (Binding { name, table, .. }, end) = (&request.binding, start.saturating_add(count));
             if taken.iter().any(|range| overlaps(start, range)) {
                 self.fail::<()>(format_args!(
                     "the map gives `{name}` the {} index {start}, which is taken",
                     table.attribute()
-                ));
-            } else if end > table.size() && !is_in_argument_buffer {
-                let (size, kind) = (table.size(), table.attribute());
-                self.fail::<()>(format_args!(
-                    "`{name}` does not fit in Metal's table of {size} {kind}s; argument buffers have room for more"
                 ));
             }
             taken.insert(taken.partition_point(|range| range.start < start), start..end);
@@ -200,7 +204,7 @@ impl Writer<'_> {
                 let count = count.unwrap_or(1).min(table.size());
                 let elements: Vec<_> =
                     (0..count).map(|at| self.names.global(&format!("{name}_{at}"), Reach::Function)).collect();
-                (*index..).zip(&elements).for_each(|(index, name)| declare(element, name, index));
+                (0..).zip(&elements).for_each(|(at, name)| declare(element, name, index.saturating_add(at)));
                 signature.prologue.push(list(format!("{array} {name} = {{"), '{', elements, '}') + "}");
             }
             array => declare(array.unwrap_or(&request.ty), name, *index),

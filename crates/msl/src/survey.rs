@@ -48,9 +48,12 @@ impl Survey {
             if members.chain([(id, None)]).any(is_coherent) {
                 survey.usages[id] |= Usage::COHERENT;
             }
-            // Blocks that share a binding are one buffer.
+            // Blocks of one kind that share a binding are one buffer.
             if let Some(binding) = notes.of(id, Decoration::Binding).filter(|_| module[block].op == Op::TypeStruct) {
-                let first = *buffers.entry((notes.of(id, Decoration::DescriptorSet), binding)).or_insert(id);
+                let kind = (module.literal_at(id, 0), notes.has(block, Decoration::BufferBlock));
+                let shape = (module[pointee].op, module.id_at(pointee, 1).filter(|_| pointee != block));
+                let first =
+                    *buffers.entry((notes.of(id, Decoration::DescriptorSet), binding, kind, shape)).or_insert(id);
                 survey.join(id, first);
             }
         }

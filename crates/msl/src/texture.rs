@@ -209,6 +209,7 @@ impl Writer<'_> {
                 let level = |kind| format!("{texture}.calculate_{kind}_lod({sampler}, {coordinate})");
                 Expression::call(self.derivative("float2"), ["clamped", "unclamped"].map(level))
             }
+            Op::ImageQueryLod => self.lacks("queries of a one-dimensional texture's level of detail"),
             Op::ArrayLength => self.runtime_length(id),
             _ => return None,
         })

@@ -169,7 +169,7 @@ impl Writer<'_> {
         self.module.as_word(length).map_or_else(|| self.constant(length).text, |length| length.to_string())
     }
 
-    pub fn strided_length(&mut self, strided: &Strided) -> String {
+    fn strided_length(&mut self, strided: &Strided) -> String {
         match numeric(self.module, strided.ty) {
             Some(matrix) if strided.is_row_major => matrix.shape.rows().to_string(),
             Some(matrix) => matrix.shape.columns().to_string(),
@@ -245,7 +245,9 @@ impl Writer<'_> {
         let (mut text, mut siblings) = (format!("\nstruct {} {{\n", self.struct_name(ty)), Taken::default());
         let name = |index: usize| {
             let wanted = self.notes.member_name(self.module, ty, index as u32).filter(|name| !name.is_empty());
-            self.names.member(&mut siblings, &wanted.unwrap_or_else(|| format!("member{index}")))
+            let is_only_array = types.len() == 1 && self.module[self.operand(ty, 0)].op == Op::TypeRuntimeArray;
+            let plain = || if is_only_array { "elements".into() } else { format!("member{index}") };
+            self.names.member(&mut siblings, &wanted.unwrap_or_else(plain))
         };
         let names: Rc<[String]> = (0..types.len()).map(name).collect();
         let in_order: Vec<_> = (0..types.len()).map(Field::Member).collect();

@@ -12,7 +12,7 @@ use crate::expression::Expression;
 use crate::survey::is_transparent;
 use crate::writer::Writer;
 
-const LONGEST_EXPRESSION: usize = 160;
+pub(crate) const LONGEST_EXPRESSION: usize = 160;
 /// Of an access that is repeated for each use.
 const LONGEST_REPEAT: usize = 40;
 /// Each effect is compared with those of all values that wait.
@@ -86,7 +86,7 @@ impl Writer<'_> {
             match module[id].op {
                 _ if is_transparent(module, id) => {}
                 Op::Phi => {
-                    let sources = crate::flow::sources(module, id);
+                    let sources = crate::phi::sources(module, id);
                     let is_needed =
                         |&(value, from): &(Id, Id)| !self.is_condition(&function.blocks[block_of(from)], value);
                     used.extend(sources.filter(is_needed));

@@ -69,6 +69,9 @@ fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
         "digests" => Some(crate::digests::compare()?),
         "kernels" => Some(crate::kernels::compare(chiaro)?),
         "pictures" => Some(crate::pictures::compare(chiaro)?),
+        _ if crate::metal::TASKS.iter().any(|task| command.starts_with(task)) => {
+            Some(crate::metal::judge(command, chiaro)?)
+        }
         _ => None,
     };
     if let Some((passed, differences)) = own {

@@ -5,6 +5,7 @@ mod digests;
 mod extensions;
 mod grammar;
 mod kernels;
+mod metal;
 mod pictures;
 mod proof;
 mod trees;
@@ -18,6 +19,10 @@ const USAGE: &str = "usage: cargo xtask TASK
   conformance [--record] [TEXT]   hold the shared suites, or those that match, to their recorded counts
   extensions [--check]            write docs/extensions.md from the front end's tables, or check that it is current
   grammar [--check]               generate the SPIR-V tables from Khronos's grammars, or check that they are current
+  run-msl SUITE [FLAGS]           run a suite of `execute` as Metal, on the stand-in. --only TEXT, --every N, --add ARGUMENT
+  check-msl SUITE [FLAGS]         compile a suite as Metal, with the stand-in. --peer takes the text from spirv-cross
+  prove-msl shaders [--only TEXT] | random SEED COUNT | wrong   hold Metal to the interpreter, or the stand-in to wrong Metal
+  race-msl SUITE [FLAGS]          time the translation to Metal beside spirv-cross
   proof random SEED SECONDS [CHIARO]   hold the optimiser to random shaders; with the program's path, on lavapipe too
   proof suite SUITE CHIARO        hold it to a suite of `execute`
   proof executed SUITE CHIARO     count the instructions that such a suite executes, beside spirv-opt's
@@ -34,6 +39,7 @@ fn main() -> ExitCode {
         ["extensions", "--check"] => extensions::generate(true),
         ["grammar"] => grammar::generate(false),
         ["grammar", "--check"] => grammar::generate(true),
+        ref words @ [task, ..] if metal::TASKS.contains(&task) => metal::run(words),
         ["proof", ref arguments @ ..] => proof::run(arguments),
         _ => Err(USAGE.into()),
     };

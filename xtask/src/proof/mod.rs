@@ -2,10 +2,10 @@
 //! shows a variable, it shows the same value.
 
 mod compare;
-mod generate;
+pub mod generate;
 mod measure;
 mod random;
-mod suite;
+pub mod suite;
 mod variables;
 
 use std::path::Path;

@@ -82,11 +82,11 @@ pub fn count_executed(suite: &str, chiaro: &Path) -> Result {
     Ok(())
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn number(value: &Value) -> u32 {
+pub fn number(value: &Value) -> u32 {
     value.as_u64().unwrap_or(0) as u32
 }
 
@@ -111,13 +111,13 @@ fn dispatch(case: &Value) -> Dispatch {
     Dispatch { groups: [0, 1, 2].map(|axis| number(&case["groups"][axis])), inputs, constants }
 }
 
-fn scalar(typed: &Value) -> Scalar {
+pub fn scalar(typed: &Value) -> Scalar {
     let (letter, width) = typed["type"].as_str().unwrap_or("u32").split_at(1);
     let kind = if letter == "f" { ScalarKind::Float } else { ScalarKind::Unsigned };
     width.parse().ok().and_then(|width| Scalar::of(kind, width)).unwrap_or(Scalar::U32)
 }
 
-fn bits(scalar: Scalar, value: &Value) -> u64 {
+pub fn bits(scalar: Scalar, value: &Value) -> u64 {
     let bits = match value.as_str() {
         Some(pattern) => u64::from_str_radix(pattern.trim_start_matches("0x"), 16).ok(),
         None if scalar.is_float() => value.as_f64().map(|value| scalar.from_f64(value)),
@@ -126,7 +126,7 @@ fn bits(scalar: Scalar, value: &Value) -> u64 {
     scalar.truncate(bits.unwrap_or(0))
 }
 
-fn bytes(typed: &Value) -> Vec<u8> {
+pub fn bytes(typed: &Value) -> Vec<u8> {
     let scalar = scalar(typed);
     items(&typed["values"])
         .flat_map(|value| bits(scalar, value).to_le_bytes().into_iter().take(scalar.bytes() as usize))

@@ -65,6 +65,11 @@ pub fn binary() -> Result<std::path::PathBuf> {
 
 fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
     let own = match command {
+        _ if crate::direct3d::TASKS.iter().any(|task| command.starts_with(task)) => {
+            let verdicts = crate::direct3d::verdicts(&command.split_whitespace().collect::<Vec<_>>(), chiaro)?;
+            let (passed, failures, _) = crate::trial::tally(verdicts);
+            Some((passed, failures))
+        }
         "trees" => Some(crate::trees::compare(chiaro)?),
         "digests" => Some(crate::digests::compare()?),
         "kernels" => Some(crate::kernels::compare(chiaro)?),

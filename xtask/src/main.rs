@@ -2,6 +2,7 @@
 
 mod conformance;
 mod digests;
+mod direct3d;
 mod extensions;
 mod grammar;
 mod kernels;
@@ -9,6 +10,7 @@ mod metal;
 mod pictures;
 mod proof;
 mod trees;
+mod trial;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -26,7 +28,10 @@ const USAGE: &str = "usage: cargo xtask TASK
   proof random SEED SECONDS [CHIARO]   hold the optimiser to random shaders; with the program's path, on lavapipe too
   proof suite SUITE CHIARO        hold it to a suite of `execute`
   proof executed SUITE CHIARO     count the instructions that such a suite executes, beside spirv-opt's
-  proof debug SUITE CHIARO        measure what optimising leaves of debug information, and what that costs";
+  proof debug SUITE CHIARO        measure what optimising leaves of debug information, and what that costs
+  run-dxil SUITE [FLAGS]          run a suite of `execute` as DXIL, on this machine. --only TEXT, --every N, --add ARGUMENT, --peer
+  check-dxil SUITE [FLAGS]        compile a suite to DXIL, and have DXC validate it
+  debug-dxil                      compare DXIL's debug information with DXC's";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -35,6 +40,9 @@ fn main() -> ExitCode {
         ["conformance", "--record"] => conformance::run("", true),
         ["conformance", "--record", filter] => conformance::run(filter, true),
         ["conformance", filter] if !filter.starts_with('-') => conformance::run(filter, false),
+        ref words @ [task, ..] if direct3d::TASKS.contains(&task) => {
+            conformance::binary().and_then(|chiaro| direct3d::verdicts(words, &chiaro)).map(|it| trial::report(it))
+        }
         ["extensions"] => extensions::generate(false),
         ["extensions", "--check"] => extensions::generate(true),
         ["grammar"] => grammar::generate(false),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times whole `chiaro dxc` processes on a suite, beside warm compiles inside DXC's library.
 
-Usage: benches/hlsl.py SUITE CHIARO [ARGUMENT]...    (after ../shared/tools/setup)
+Usage: benches/hlsl.py SUITE CHIARO [--dxil] [ARGUMENT]...    (after ../shared/tools/setup)
 """
 
 import json
@@ -29,7 +29,8 @@ def main() -> None:
     cases = [json.loads(line) for line in Path(suite, "cases.jsonl").read_text().splitlines()]
     ours = theirs = 0.0
     for case in cases:
-        arguments = [*case["args"], *added]
+        for_vulkan = ("--dxil", "-spirv", "-fspv-", "-fvk-") if "--dxil" in added else ()
+        arguments = [word for word in [*case["args"], *added] if not word.startswith(for_vulkan)]
         command = [os.path.abspath(chiaro), "dxc", *arguments, "-Fo", os.devnull]
         ours += statistics.median(cpu_milliseconds(command, folder) for _ in range(ROUNDS))
         timed = ["dxc-reference", "--time", str(ROUNDS), *arguments]

@@ -236,7 +236,7 @@ fn add_sources(debugging: &mut Debugging, session: &Session, interface: Option<&
     );
     debugging.sources =
         sources.files().map(|file| sources.source(file)).filter(|source| seen.insert(source.name())).cloned().collect();
-    for (name, span) in interface.iter().flat_map(|interface| &interface.patch_functions) {
+    for (name, span) in interface.iter().flat_map(|interface| &interface.listed_functions) {
         let place = sources.locate(span.start).map(|place| (sources.source(place.file).name().to_owned(), place.line));
         debugging.functions.extend(place.map(|(file, line)| (name.clone(), file, line)));
     }

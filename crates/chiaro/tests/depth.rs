@@ -1,6 +1,6 @@
 //! The deepest legal nesting, and long chains, go through the whole pipeline on a small stack.
 
-use chiaro::{DebugInfo, FileIncluder, Optimization, Options, Outcome, Source};
+use chiaro::{DebugInfo, FileIncluder, Optimization, Options, Outcome, Source, dxil};
 use chiaro_base::limits::{NESTING, TYPE_DEPTH};
 
 /// 1 MiB is the promise. A debug build's frames are several times larger.
@@ -16,7 +16,13 @@ fn compile(declarations: &str, body: &str) -> Outcome<Vec<u32>> {
     );
     let mut options = Options::default();
     (options.debug_info, options.optimization) = (DebugInfo::Full, Optimization::Speed);
-    let run = move || chiaro::compile(&[Source::new("deep.comp", text)], &options, &mut FileIncluder::default());
+    let run = move || {
+        let source = Source::new("deep.comp", text);
+        let direct3d = dxil::compile(&source, &options, &dxil::Options::default(), &mut FileIncluder::default());
+        let outcome = chiaro::compile(&[source], &options, &mut FileIncluder::default());
+        assert_eq!(direct3d.output.is_some(), outcome.output.is_some(), "{:?}", direct3d.diagnostics);
+        outcome
+    };
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).unwrap().join().unwrap()
 }
 

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chiaro::{DebugInfo, Environment, FileIncluder, Optimization, Options, Outcome, Source, Stage};
+use chiaro::{DebugInfo, Environment, FileIncluder, Optimization, Options, Outcome, Source, Stage, dxil};
 
 /// What is put in, besides the shader's own tokens.
 const SPARE_TOKENS: &str = "( ) [ ] { } , ; . = += ++ - ! ~ ? : * / % << == < && ^^ & # ## \\ \" /* é 0 1 -1 2u 0.5 1e39 \
@@ -76,7 +76,16 @@ fn compile(path: &Path, text: &str, variant: usize) -> Outcome<Vec<u32>> {
     options.optimization = [Optimization::None, Optimization::Speed][variant / 2 % 2];
     (options.automatic_bindings, options.automatic_locations, options.always_include) = (true, true, true);
     options.verify = true;
-    chiaro::compile(&[Source::new(path.to_string_lossy(), text)], &options, &mut FileIncluder::default())
+    let source = Source::new(path.to_string_lossy(), text);
+    let outcome = chiaro::compile(std::slice::from_ref(&source), &options, &mut FileIncluder::default());
+    if outcome.output.is_some() {
+        let direct3d = dxil::compile(&source, &options, &dxil::Options::default(), &mut FileIncluder::default());
+        match direct3d.output {
+            Some(shader) => _ = dxil::disassemble(&shader.container).unwrap(),
+            None => assert!(!direct3d.diagnostics.is_empty()),
+        }
+    }
+    outcome
 }
 
 fn shaders(folder: &Path) -> Vec<PathBuf> {

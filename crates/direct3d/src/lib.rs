@@ -29,8 +29,8 @@ pub struct Interface {
     /// One for each of the module's entry points.
     pub entries: Vec<Entry>,
     pub subobjects: Vec<(String, Subobject)>,
-    /// The patch constant functions of the source, which debuggers list whether or not they are used.
-    pub patch_functions: Vec<(String, Span)>,
+    /// What debuggers list whether or not it is used: patch constant functions, and all functions of a library.
+    pub listed_functions: Vec<(String, Span)>,
 }
 
 #[derive(Clone, Copy)]

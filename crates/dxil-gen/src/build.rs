@@ -6,7 +6,7 @@ use chiaro_ir::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::code::{Action, Binary, BlockId, Cast, Code, Step, StepId, Test, Ty, Value, Values, int};
+use crate::code::{Action, Binary, BlockId, CallId, Cast, Code, Step, StepId, Test, Ty, Value, Values, int};
 use crate::generator::Generator;
 
 /// A function of the IR that is being copied out: the entry point, or a callee that no pass could inline.
@@ -31,6 +31,7 @@ struct Known {
 pub struct Builder {
     pub code: Code,
     pub frames: Vec<Frame>,
+    pub call: Option<CallId>,
     known: FxHashMap<(Action, Ty, bool, Values), Known>,
 }
 
@@ -71,9 +72,9 @@ impl Generator<'_> {
         if self.builder.code.steps.len() == limits::INSTRUCTIONS {
             self.fail(format!("this shader expands to more than the limit of {} instructions", limits::INSTRUCTIONS));
         }
-        let (block, code) = (self.builder.block(), &mut self.builder.code);
+        let (block, call, code) = (self.builder.block(), self.builder.call, &mut self.builder.code);
         let operands = code.operands.push(operands.iter().copied());
-        let step = code.steps.push(Step { action, ty, operands, source: self.source, is_precise, hint: None });
+        let step = code.steps.push(Step { action, ty, operands, source: self.source, call, is_precise, hint: None });
         code.blocks[block].push(step);
         if let Some((key, frame)) = key.zip(self.builder.frames.last()) {
             let known =

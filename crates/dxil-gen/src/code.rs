@@ -9,6 +9,7 @@ define_id! {
     pub struct StepId;
     pub struct BlockId;
     pub struct RootId;
+pub struct CallId;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -272,6 +273,8 @@ pub struct Step {
     pub operands: List<Value>,
     /// The instruction of the IR that it comes from.
     pub source: Id,
+    /// The call that the optimiser left, of which this is a part.
+    pub call: Option<CallId>,
     pub is_precise: bool,
     pub hint: Option<Hint>,
 }
@@ -293,6 +296,8 @@ pub struct Code {
     /// Each block comes after those that dominate it.
     pub order: Vec<BlockId>,
     pub is_dead: IdMap<StepId, bool>,
+    /// The instruction of each, and the call that it is a part of.
+    pub calls: Arena<CallId, (Id, Option<CallId>)>,
 }
 
 impl Code {

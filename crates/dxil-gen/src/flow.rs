@@ -43,7 +43,10 @@ impl Generator<'_> {
             self.items[parameter] = self.items[argument].clone();
         }
         let mut exit = Exit { block: self.builder.new_block(), results: Vec::new() };
+        let outer = self.builder.call;
+        self.builder.call = Some(self.builder.code.calls.push((self.source, outer)));
         self.function(callee, Some(&mut exit));
+        self.builder.call = outer;
         self.builder.enter(exit.block);
         let zero = self.zero(self.facts.type_of(callee.id));
         let join = |(index, zero): (usize, Value)| {

@@ -22,6 +22,8 @@ impl<'a> Information<'a> {
         let nodes = |kind: &'static str| {
             listing.lines().filter_map(move |line| {
                 let (id, fields) = line.split_once(" = ").filter(|(_, node)| node.contains(kind))?;
+                // Such as the constructor that DXC declares for a ray query.
+                (!fields.contains("isDefinition: false")).then_some(())?;
                 let name = fields.split_once("name: \"")?.1.split('"').next()?;
                 Some((id, (name, fields.split_once(" line: ")?.1.split([',', ')']).next()?)))
             })

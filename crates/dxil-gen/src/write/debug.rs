@@ -15,7 +15,7 @@ use super::function::Draft;
 use super::llvm::{Node, to};
 use super::{PRODUCER, Writer};
 use crate::Debugging;
-use crate::code::{self, StepId, Ty};
+use crate::code::{self, CallId, StepId, Ty};
 use crate::program::Function;
 
 const PROTOTYPED: u64 = 1 << 8;
@@ -27,14 +27,24 @@ pub struct Describer {
     /// By scope: its node, and the function that it is or lies in.
     scopes: Vec<(Node, ScopeId)>,
     variables: IdMap<VariableId, Node>,
-    inlinings: IdMap<InliningId, Node>,
+    inlinings: FxHashMap<(Option<CallId>, InliningId), Node>,
+    /// The call that is being written, and the place of each.
+    call: Option<CallId>,
+    calls: IdMap<CallId, Node>,
     subprograms: Vec<Node>,
     /// The scope of each function that only calls the source's entry point, and the scope of that.
     wrappers: FxHashMap<ScopeId, ScopeId>,
     /// The subprogram of the function being written, and its scope.
     current: (Node, Option<ScopeId>),
+    /// Outside calls.
     locations: IdMap<LocationId, Node>,
     intrinsics: [Option<Value>; 2],
+}
+
+/// The `shade` of `Light<A::B>::shade<C::D>`.
+fn unqualified(name: &str) -> &str {
+    let is_outside = |at: &usize| name[..*at].matches('<').count() == name[..*at].matches('>').count();
+    name.rmatch_indices("::").map(|(at, _)| at).find(is_outside).map_or(name, |at| &name[at + 2..])
 }
 
 impl Writer<'_> {
@@ -54,9 +64,10 @@ impl Writer<'_> {
     }
 
     fn subprogram(&mut self, name: &str, place: [(&str, u64); 2], ty: Node) -> Node {
-        let (name, is_optimized) = (self.llvm.label(name), self.program.options.is_optimized.into());
+        let (own_name, is_optimized) = (unqualified(name), self.program.options.is_optimized.into());
         let fields = [
-            ("name", name),
+            ("name", self.llvm.label(own_name)),
+            ("linkageName", if own_name == name { 0 } else { self.llvm.label(name) }),
             ("scope", place[0].1),
             ("type", to(ty)),
             ("isDefinition", 1),
@@ -148,6 +159,14 @@ impl Writer<'_> {
         self.debug.current = (node, scope);
         self.debug.locations.clear();
         self.debug.inlinings.clear();
+        for (call, &(source, outer)) in function.code.calls.iter() {
+            let ir = self.program.facts.ir;
+            let location = ir.debug.locations[ir[source].location];
+            self.debug.call = outer;
+            let line = location.range.map_or(0, |range| range.start.line);
+            self.debug.calls[call] = self.call_site(line, location.scope, location.inlined_at);
+        }
+        self.debug.call = None;
     }
 
     /// The node of a scope, and the call that its code stands for.
@@ -156,40 +175,70 @@ impl Writer<'_> {
         match scope.map(|scope| self.debug.scopes[scope.index()]) {
             Some((node @ Some(_), function)) if Some(function) == own_scope => (node, None),
             Some((node @ Some(_), _)) if let Some(inlining) = inlined_at => (node, self.inlining(inlining)),
+            Some((node @ Some(_), _)) if let Some(call) = self.debug.call => (node, self.debug.calls[call]),
             _ => (own, None),
         }
     }
 
-    fn inlining(&mut self, id: InliningId) -> Node {
-        let inlinings = &self.program.facts.ir.debug.inlinings;
-        let chain: Vec<_> = std::iter::successors(Some(id), |&id| inlinings[id].outer)
-            .take_while(|&id| self.debug.inlinings[id].is_none())
-            .collect();
-        for id in chain.into_iter().rev() {
-            let (scope, outer) = self.context(Some(inlinings[id].scope), inlinings[id].outer);
-            self.debug.inlinings[id] = self.llvm.debug(
-                "DILocation",
-                &[("line", inlinings[id].line.into()), ("scope", to(scope)), ("inlinedAt", to(outer))],
-            );
-        }
-        self.debug.inlinings[id]
+    fn call_site(&mut self, line: u32, scope: Option<ScopeId>, inlined_at: Option<InliningId>) -> Node {
+        let (scope, outer) = self.context(scope, inlined_at);
+        self.llvm.debug("DILocation", &[("line", line.into()), ("scope", to(scope)), ("inlinedAt", to(outer))])
     }
 
-    pub fn location(&mut self, source: Id) -> Node {
-        let ir = self.program.facts.ir;
-        let (id, location) = (ir[source].location, ir.debug.locations[ir[source].location]);
-        if self.debug.locations[id].is_none() {
-            let (start, (mut scope, inlined_at)) =
-                (location.range?.start, self.context(location.scope, location.inlined_at));
-            let file = self.file_of(start.file);
-            if self.llvm.module.view(scope).follow("file").id != file {
-                scope = self.llvm.debug("DILexicalBlockFile", &[("scope", to(scope)), ("file", to(file))]);
-            }
-            self.debug.locations[id] = self
-                .llvm
-                .unique(LOCATION, vec![start.line.into(), start.column.min(0xffff).into(), to(scope), to(inlined_at)]);
+    fn inlining(&mut self, id: InliningId) -> Node {
+        let (inlinings, call) = (&self.program.facts.ir.debug.inlinings, self.debug.call);
+        let chain: Vec<_> = std::iter::successors(Some(id), |&id| inlinings[id].outer)
+            .take_while(|&id| !self.debug.inlinings.contains_key(&(call, id)))
+            .collect();
+        for id in chain.into_iter().rev() {
+            let site = self.call_site(inlinings[id].line, Some(inlinings[id].scope), inlinings[id].outer);
+            self.debug.inlinings.insert((call, id), site);
         }
-        self.debug.locations[id]
+        self.debug.inlinings[&(call, id)]
+    }
+
+    pub fn location(&mut self, step: &code::Step) -> Node {
+        let ir = self.program.facts.ir;
+        let (id, location) = (ir[step.source].location, ir.debug.locations[ir[step.source].location]);
+        if step.call.is_none() && self.debug.locations[id].is_some() {
+            return self.debug.locations[id];
+        }
+        self.debug.call = step.call;
+        let (start, (mut scope, inlined_at)) =
+            (location.range?.start, self.context(location.scope, location.inlined_at));
+        let file = self.file_of(start.file);
+        if self.llvm.module.view(scope).follow("file").id != file {
+            scope = self.llvm.debug("DILexicalBlockFile", &[("scope", to(scope)), ("file", to(file))]);
+        }
+        let fields = vec![start.line.into(), start.column.min(0xffff).into(), to(scope), to(inlined_at)];
+        let node = self.llvm.unique(LOCATION, fields);
+        self.debug.locations[id] = node.filter(|_| step.call.is_none());
+        node
+    }
+
+    /// A payload is a global in the IR, and a parameter in the source.
+    pub fn describe_payloads(&mut self, draft: &mut Draft<'_>) {
+        let (program, scope) = (self.program, self.debug.current.0);
+        for variable in program.facts.ir.debug.variables.values() {
+            let Some((root, position)) = self.payload(variable).filter(|&(root, _)| draft.roots[root].is_some()) else {
+                continue;
+            };
+            let fields = [tag("arg_variable"), ("arg", u64::from(position) + 1), ("scope", to(scope))];
+            let (node, whole) =
+                (self.variable("DILocalVariable", variable, &fields), self.llvm.unique(EXPRESSION, Vec::new()));
+            let line = variable.declaration.position.map_or(0, |at| at.line);
+            draft.location = self.llvm.unique(LOCATION, vec![line.into(), 0, to(scope), to(None)]);
+            self.call_intrinsic(draft, code::Value::Root(root), node, whole);
+        }
+    }
+
+    /// With its place among the parameters of the LLVM function.
+    fn payload(&self, variable: &debug::Variable) -> Option<(code::RootId, u8)> {
+        let Home::Global(Some(storage)) = variable.home else { return None };
+        match self.program.roots.iter().find(|(_, root)| root.variable == storage)? {
+            (id, &code::Root { home: code::Home::Parameter(position), .. }) => Some((id, position)),
+            (id, root) => (root.home == code::Home::MeshPayload).then_some((id, 0)),
+        }
     }
 
     /// Says where each scalar, or each array, of a variable is from here on.
@@ -198,6 +247,7 @@ impl Writer<'_> {
         let Some(record) = ir.record(code.steps[step].source) else { return };
         let (variable, node) = (&ir.debug.variables[record.variable], self.debug.variables[record.variable]);
         let (Home::Local { scope, .. }, Some(_)) = (variable.home, node) else { return };
+        self.debug.call = code.steps[step].call;
         let whole = self.describe_type(variable.ty);
         let descend = |(offset, ty): (u64, &Rc<Described>), &index: &u32| -> Option<(u64, Rc<Described>)> {
             ty.part(index).map(|(own, part)| (offset + own, part.clone()))
@@ -284,8 +334,7 @@ impl Writer<'_> {
         ];
         let unit = self.llvm.debug("DICompileUnit", &fields);
         for (name, file, line) in &debugging.functions {
-            let is_described =
-                |scope: &Scope| matches!(scope, Scope::Function { declaration, .. } if *declaration.name == **name);
+            let is_described = |scope: &Scope| matches!(scope, Scope::Function { declaration, .. } if unqualified(&declaration.name) == name);
             if !info.scopes.values().iter().any(is_described) {
                 let (file, ty) = (self.file(file), self.function_type(&[]));
                 self.subprogram(name, [("file", to(file)), ("line", (*line).into())], ty);
@@ -298,7 +347,9 @@ impl Writer<'_> {
             .iter()
             .filter(|variable| !variable.declaration.name.is_empty() && variable.declaration.position.is_some())
         {
-            if let Home::Global(storage) = variable.home {
+            if let Home::Global(storage) = variable.home
+                && self.payload(variable).is_none()
+            {
                 let roots: Vec<_> = program.roots.iter().filter(|(_, root)| Some(root.variable) == storage).collect();
                 let value = if let [(only, _)] = roots[..] {
                     self.globals[only].and_then(|global| self.llvm.value(global))

@@ -97,6 +97,9 @@ impl Writer<'_> {
                 .push(Block { instructions: Vec::with_capacity(code.blocks[block].len()), ..Block::default() });
             if draft.body.blocks.len() == 1 {
                 self.provide_memory(&mut draft);
+                if self.purpose == Purpose::Debugging {
+                    self.describe_payloads(&mut draft);
+                }
             }
             code.blocks[block].iter().for_each(|&step| self.step(&mut draft, step));
         }
@@ -197,7 +200,7 @@ impl Writer<'_> {
     fn step(&mut self, draft: &mut Draft<'_>, id: StepId) {
         let (step, code) = (&draft.code.steps[id], draft.code);
         if self.purpose == Purpose::Debugging {
-            draft.location = self.location(step.source);
+            draft.location = self.location(step);
         }
         if step.action == Action::Note {
             return if self.purpose == Purpose::Debugging {

@@ -121,6 +121,7 @@ impl<'a> Checker<'a> {
             .iter()
             .map(|function| function.declarator.name())
             .map(|name| (self.text(name.symbol).to_owned(), name.span));
-        self.direct3d.interface.patch_functions = names.filter(|(name, _)| patch_names.contains(name)).collect();
+        self.direct3d.interface.listed_functions =
+            names.filter(|(name, _)| self.options.stage.is_none() || patch_names.contains(name)).collect();
     }
 }

@@ -102,7 +102,12 @@ impl Checker<'_> {
             && is_named
             && self.attribute(&function.syntax.attributes, "numthreads").is_some();
         let Some(name) = self.attribute_text(&function.syntax.attributes, "shader")? else {
-            return Ok(is_compute.then_some(Stage::Compute));
+            // In a library for Direct3D, these attributes alone make a shader.
+            let implied =
+                [("maxvertexcount", Stage::Geometry), ("patchconstantfunc", Stage::Hull), ("domain", Stage::Domain)];
+            let implied = implied.into_iter().filter(|_| self.options.is_for_direct3d && !self.options.infers_stage);
+            let mut implied = implied.filter(|(name, _)| self.attribute(&function.syntax.attributes, name).is_some());
+            return Ok(implied.next().map(|(_, stage)| stage).or(is_compute.then_some(Stage::Compute)));
         };
         Stage::from_name(&name).map_or_else(|| self.unsupported(&format!("`{name}` shaders")), |stage| Ok(Some(stage)))
     }

@@ -6,7 +6,7 @@ use chiaro_base::IdMap;
 use chiaro_dxil::dwarf::{BIT_PIECE, LANGUAGES};
 use chiaro_dxil::metadata::{EXPRESSION, LOCATION};
 use chiaro_dxil::{Attribute, Attributes, GlobalId, Metadata, Operation, Type, Value};
-use chiaro_ir::Id;
+
 use chiaro_ir::debug::{self, FileId, Home, InliningId, LocationId, Position, Scope, ScopeId, VariableId};
 use rustc_hash::FxHashMap;
 

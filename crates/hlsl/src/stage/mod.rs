@@ -101,12 +101,13 @@ impl Checker<'_> {
         let is_compute = self.options.infers_stage
             && is_named
             && self.attribute(&function.syntax.attributes, "numthreads").is_some();
-        let Some(name) = self.attribute_text(&function.syntax.attributes, "shader")? else {
+        let attributes = &function.syntax.attributes;
+let Some(name) = self.attribute_text(attributes, "shader")? else {
             // In a library for Direct3D, these attributes alone make a shader.
             let implied =
                 [("maxvertexcount", Stage::Geometry), ("patchconstantfunc", Stage::Hull), ("domain", Stage::Domain)];
             let implied = implied.into_iter().filter(|_| self.options.is_for_direct3d && !self.options.infers_stage);
-            let mut implied = implied.filter(|(name, _)| self.attribute(&function.syntax.attributes, name).is_some());
+            let mut implied = implied.filter(|(name, _)| self.attribute(attributes, name).is_some());
             return Ok(implied.next().map(|(_, stage)| stage).or(is_compute.then_some(Stage::Compute)));
         };
         Stage::from_name(&name).map_or_else(|| self.unsupported(&format!("`{name}` shaders")), |stage| Ok(Some(stage)))

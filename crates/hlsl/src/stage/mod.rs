@@ -102,7 +102,7 @@ impl Checker<'_> {
             && is_named
             && self.attribute(&function.syntax.attributes, "numthreads").is_some();
         let attributes = &function.syntax.attributes;
-let Some(name) = self.attribute_text(attributes, "shader")? else {
+        let Some(name) = self.attribute_text(attributes, "shader")? else {
             // In a library for Direct3D, these attributes alone make a shader.
             let implied =
                 [("maxvertexcount", Stage::Geometry), ("patchconstantfunc", Stage::Hull), ("domain", Stage::Domain)];

@@ -8,6 +8,7 @@ mod drop_in;
 mod dxil;
 mod files;
 mod formats;
+mod heap;
 mod level;
 mod messages;
 mod metal;
@@ -25,6 +26,7 @@ use std::process::ExitCode;
 type Result<T = ()> = std::result::Result<T, String>;
 
 fn main() -> ExitCode {
+    heap::prepare();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|path| Path::new(path).file_stem());
     // A build starts a drop-in once for each shader, so they are picked before clap builds anything.

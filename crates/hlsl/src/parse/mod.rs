@@ -111,6 +111,7 @@ impl Parser<'_> {
     }
 
     /// Empty for what is no identifier.
+    #[inline]
     fn word_at(&self, position: usize) -> &str {
         let token = self.token_at(position);
         if token.kind == TokenKind::Identifier { &self.session.symbols[token.symbol] } else { "" }
@@ -120,6 +121,7 @@ impl Parser<'_> {
         self.kind_at(self.position)
     }
 
+    #[inline]
     fn word(&self) -> &str {
         self.word_at(self.position)
     }
@@ -248,6 +250,8 @@ impl Parser<'_> {
                 break;
             }
         }
+        // Most lists are shorter than the least that a vector reserves, and fresh memory is what a compile pays most for.
+        items.shrink_to_fit();
         self.expect(close).map(|()| items)
     }
 

@@ -35,6 +35,7 @@ impl Parser<'_> {
                 Err(_) => self.recover(start),
             }
         }
+        statements.shrink_to_fit();
         self.expect(RightBrace).map(|()| StatementKind::Block(statements))
     }
 

@@ -72,6 +72,7 @@ fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
         }
         "trees" => Some(crate::trees::compare(chiaro)?),
         "digests" => Some(crate::digests::compare()?),
+        "frames" => Some(crate::frames::compare(chiaro)?),
         "kernels" => Some(crate::kernels::compare(chiaro)?),
         "pictures" => Some(crate::pictures::compare(chiaro)?),
         _ if crate::metal::TASKS.iter().any(|task| command.starts_with(task)) => {

@@ -4,6 +4,7 @@ mod conformance;
 mod digests;
 mod direct3d;
 mod extensions;
+mod frames;
 mod grammar;
 mod kernels;
 mod metal;

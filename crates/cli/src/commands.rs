@@ -14,6 +14,7 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::debug::Debug;
+use crate::inspect::Inspect;
 use crate::level::Level;
 use crate::messages::Format;
 use crate::metal::{self, Metal};
@@ -38,6 +39,8 @@ enum Command {
     /// Make printf work on a GPU without a validation layer
     #[command(subcommand)]
     Printf(Printf),
+    /// Show the debug information of a shader or of native code
+    Inspect(Inspect),
     /// List a SPIR-V module or a DXIL container as text
     Dis {
         /// The module, or - for standard input
@@ -212,6 +215,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
         Command::Run(command) => (command.runnable.input.message_format, command.run()),
         Command::Debug(command) => (command.runnable.input.message_format, command.run()),
         Command::Dap => (Format::Human, Ok(crate::dap::serve())),
+        Command::Inspect(command) => (Format::Human, command.run()),
         Command::Printf(command) => (Format::Human, command.run()),
         Command::Dis { file, output, raw_ids } => (Format::Human, disassemble(&file, &output, raw_ids)),
         Command::Asm { file, output } => (Format::Human, assemble(&file, &output)),
@@ -224,7 +228,7 @@ fn succeeded(format: Format, outcome: Result<bool>) -> bool {
     outcome.inspect_err(|message| format.report_failure(message)).unwrap_or(false)
 }
 
-fn usage_error(message: String) -> ! {
+pub fn usage_error(message: String) -> ! {
     Command::command().error(ErrorKind::ValueValidation, message).exit()
 }
 

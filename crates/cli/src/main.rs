@@ -9,6 +9,7 @@ mod dxil;
 mod files;
 mod formats;
 mod heap;
+mod inspect;
 mod level;
 mod messages;
 mod metal;

@@ -40,6 +40,14 @@ pub fn private_data(file: &[u8]) -> Result<Option<&[u8]>> {
     Ok(Container::read(file)?.part(container::PRIVATE_DATA).map(|part| part.bytes))
 }
 
+/// The part `name` of a container or a PDB, with its offset in the container.
+pub fn read_part(file: &[u8], name: container::PartName) -> Result<Option<(Vec<u8>, usize)>> {
+    if file.starts_with(bitcode::MAGIC) {
+        return Ok(None);
+    }
+    Ok(Container::read(&pdb::unwrap(file)?)?.part(name).map(|part| (part.bytes.to_vec(), part.origin)))
+}
+
 /// Whether `bytes` start like a container, a PDB or bare bitcode.
 pub fn is_dxil(bytes: &[u8]) -> bool {
     [container::MAGIC, pdb::MAGIC, bitcode::MAGIC].iter().any(|magic| bytes.starts_with(magic))

@@ -29,7 +29,7 @@ pub use flow::{Flow, Node};
 pub use instruction::{Id, Instruction, Operand, RECORD, ends_block, read_string, string_operands};
 pub use limit::Limit;
 pub use module::{Block, EntryPoint, Function, Module};
-pub use read::{ReadError, read};
+pub use read::{ReadError, read, read_numbered};
 pub use requirements::{Requirements, requirements};
 pub use verify::verify;
 pub use write::write;

@@ -38,6 +38,11 @@ impl From<binary::ReadError> for ReadError {
 /// The module passes [`verify`]. Equal types and constants are merged, and the constants and strings that only debug
 /// information used are gone.
 pub fn read(words: &[u32]) -> Result<Module, ReadError> {
+    read_numbered(words).map(|(module, _)| module)
+}
+
+/// As [`read`], with the number that each id has in `words`. Of ids that have been merged, the lowest counts.
+pub fn read_numbered(words: &[u32]) -> Result<(Module, IdMap<Id, u32>), ReadError> {
     let header = binary::Module::read(words)?;
     let parsed = Parsed::new(header, words.len())?;
     let minor = match header.version.minor {
@@ -61,7 +66,11 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
     reader.describe();
     reader.functions(code)?;
     reader.preamble(declarations)?;
-    reader.finish(words.len() * 4)
+    let mut numbers = IdMap::<Id, u32>::default();
+    for (&number, &id) in &reader.ids {
+        numbers[id] = if numbers[id] == 0 { number } else { number.min(numbers[id]) };
+    }
+    Ok((reader.finish(words.len() * 4)?, numbers))
 }
 
 struct Reader<'a> {

@@ -56,7 +56,7 @@ def main(chiaro: str, suite: Path, scene: Path) -> None:
     push = dict.fromkeys(["M", "N", "K", "stride_a", "stride_b", "stride_d", "k_split"], SIZE)
     push |= dict.fromkeys(["num_batches", "ne02", "ne12", "broadcast2", "broadcast3"], 1)
     buffers = {name: {"count": SIZE * SIZE} for name in ("data_a_scalar", "data_b_scalar", "data_d")}
-    scene.write_text(json.dumps({"groups": [SIZE // TILE] * 2, "constants": {"BLOCK_SIZE": 128}, "push": push, "buffers": buffers}))
+    scene.write_text(json.dumps({"groups": [SIZE // TILE] * 2, "constants": {"0": 128}, "push": push, "buffers": buffers}))
     for level in ("-O0", "-O"):
         start, adapter = time.perf_counter(), Adapter(chiaro)
         adapter.request("initialize", adapterID="chiaro")

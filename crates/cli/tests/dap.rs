@@ -89,3 +89,15 @@ fn any_arguments_get_a_response() {
     adapter.request("disconnect", Value::Null);
     assert!(adapter.process.wait().unwrap().success());
 }
+
+#[test]
+fn a_lane_that_waits_outside_a_call_can_be_stepped() {
+    let mut adapter = Adapter::start();
+    adapter.stop_at(10);
+    let threads = adapter.request("threads", Value::Null)["body"]["threads"].take();
+    assert_eq!(threads[2]["name"], "invocation (2, 0, 0) [inactive]");
+    let thread = json!({ "threadId": threads[2]["id"] });
+    adapter.request("next", thread.clone());
+    assert_eq!(adapter.request("stackTrace", thread)["body"]["stackFrames"][0]["line"], 22);
+    assert_eq!(adapter.request("evaluate", json!({ "expression": "total" }))["body"]["result"], "3.0");
+}

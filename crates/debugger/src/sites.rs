@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use chiaro_base::{IdMap, Source};
 use chiaro_interp::Shader;
-use chiaro_ir::debug::{Home, InliningId, Location, LocationId, Scope, ScopeId, State, VariableId};
+use chiaro_ir::debug::{Home, InliningId, Location, LocationId, Scope, ScopeId, State, Variable, VariableId};
 use chiaro_ir::{Function, Id, Module, RECORD};
 use chiaro_spirv::{IdStyle, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sources::{Line, Sources};
 use crate::{Error, Files, Result};
@@ -78,6 +78,7 @@ pub struct Sites<'a> {
     pub described_globals: Vec<VariableId>,
     /// The module's global variables and named constants.
     pub globals: Vec<Id>,
+    /// The latest first. DXC and Slang put the counters of several loops into one scope.
     pub locals: FxHashMap<ScopeId, Vec<VariableId>>,
     /// The order of the site that follows a variable's first record.
     pub first_records: FxHashMap<(VariableId, Option<InliningId>), usize>,
@@ -128,6 +129,7 @@ impl<'a> Sites<'a> {
         let position =
             |&id: &VariableId| debug.variables[id].declaration.position.map(|at| (at.file.index(), at.line, at.column));
         sites.described_globals.sort_by_key(|id| (position(id).is_none(), position(id)));
+        sites.locals.values_mut().for_each(|locals| locals.sort_by_key(|id| std::cmp::Reverse(position(id))));
         sites.wrapper = sites.find_wrapper();
         shader.functions.iter().for_each(|function| sites.add_function(function));
         if sites.all.is_empty() {
@@ -229,15 +231,12 @@ impl<'a> Sites<'a> {
         let needs_scope = function.scope.is_some() || code().any(has_scope);
         let mut known: FxHashMap<LocationId, Option<Arc<[Level]>>> = FxHashMap::default();
         for block in &function.blocks {
-            let first = self.all.len();
-            for (index, &id) in block.instructions.iter().enumerate() {
+            let (first, prologue) = (self.all.len(), prologue(module, &block.instructions));
+            for &id in &block.instructions {
                 if let Some(record) = module.record(id) {
                     self.first_records.entry((record.variable, record.inlined_at)).or_insert(self.all.len());
                 }
-                if copies_argument(module, &block.instructions[..=index])
-                    || !does_work(module[id].op)
-                    || needs_scope && !has_scope(&id)
-                {
+                if prologue.contains(&id) || !does_work(module[id].op) || needs_scope && !has_scope(&id) {
                     continue;
                 }
                 let location = module.debug.locations[module[id].location];
@@ -330,18 +329,34 @@ impl<'a> Sites<'a> {
     }
 }
 
-/// Whether the last of `code` gives a parameter its first value, on the line that declares it. A function is entered
-/// after that.
-fn copies_argument(module: &Module, code: &[Id]) -> bool {
-    let &[.., record, store] = code else { return false };
-    let line = module.debug.locations[module[store].location].range.map(|range| range.start.line);
-    module.record(record).is_some_and(|record| {
-        let variable = &module.debug.variables[record.variable];
-        matches!(variable.home, Home::Local { parameter: Some(_), .. })
-            && module[store].op == Op::Store
-            && module.id_at(store, 0).map(State::Memory) == Some(record.state)
-            && variable.declaration.position.map(|position| position.line) == line
-    })
+/// The instructions of a block that give parameters their first values, on the lines that declare them. A function is
+/// entered after those.
+fn prologue(module: &Module, code: &[Id]) -> FxHashSet<Id> {
+    let (debug, mut prologue, mut recorded) = (&module.debug, FxHashSet::default(), FxHashSet::default());
+    for (index, record) in code.iter().enumerate().filter_map(|(index, &id)| Some((index, module.record(id)?))) {
+        let Variable { declaration, home: Home::Local { scope, parameter: Some(_) }, .. } =
+            &debug.variables[record.variable]
+        else {
+            continue;
+        };
+        let is_on_its_line = |&&id: &&Id| {
+            let Location { range, scope: own, inlined_at } = debug.locations[module[id].location];
+            (own, inlined_at, range.map(|range| range.start.line))
+                == (Some(*scope), record.inlined_at, declaration.position.map(|at| at.line))
+        };
+        if recorded.insert((
+            record.variable,
+            record.inlined_at,
+            &debug.paths[record.path],
+            matches!(record.state, State::Memory(_)),
+        )) {
+            let store = code.get(index + 1).filter(|&&id| module[id].op == Op::Store).filter(is_on_its_line);
+            let before: Vec<_> =
+                code[..index].iter().rev().take_while(|id| is_on_its_line(id) && !prologue.contains(*id)).collect();
+            prologue.extend(before.into_iter().chain(store).chain([&code[index]]).copied());
+        }
+    }
+    prologue
 }
 
 fn does_work(op: Op) -> bool {

@@ -78,7 +78,7 @@ impl<'a> Timeline<'a> {
                 return Ok(found);
             }
             if replay.tick() == boundary {
-                self.keep(replay);
+                self.keep(replay, until - boundary <= STRIDE);
                 if until == END && replay.clock().end - replay.clock().start.max(origin) > self.most_steps {
                     return Err(Error::StepLimit(self.most_steps));
                 }
@@ -112,10 +112,11 @@ impl<'a> Timeline<'a> {
         Ok(last)
     }
 
-    fn keep(&mut self, replay: &Replay<'a>) {
+    /// One that `is_near` to where a scan ends is always kept, since one step back is often followed by another.
+    fn keep(&mut self, replay: &Replay<'a>, is_near: bool) {
         let (time @ (task, tick), bytes) = ((replay.task, replay.tick()), replay.bytes());
         let previous = self.latest(task, tick).map_or(0, |checkpoint| checkpoint.replay.tick());
-        if tick - previous <= (bytes / BYTES_PER_TICK) as u64 || replay.is_done() {
+        if tick - previous <= if is_near { 0 } else { (bytes / BYTES_PER_TICK) as u64 } || replay.is_done() {
             return;
         }
         let index = self.checkpoints.partition_point(|checkpoint| checkpoint.time() < time);

@@ -171,7 +171,7 @@ impl Reader<'_> {
         let (shader, Data::Stored(storage)) = (value.shader, &value.data) else { return value };
         let is_wrapper = |members: &[chiaro_interp::types::Member]| {
             matches!(members, [only] if matches!(shader.elements(only.layout), Some((_, None, _))))
-                && shader.name(storage.layout.ty, Some(0)).is_none()
+                && shader.name(storage.layout.ty, Some(0)).is_none_or(|name| name.starts_with("__"))
         };
         match shader.ty(storage.layout.ty).map(|ty| &ty.kind) {
             Ok(&Kind::Pointer { class, .. }) if class != StorageClass::PhysicalStorageBuffer => {

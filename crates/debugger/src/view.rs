@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use chiaro_eval::{Numeric, Scalar, Shape};
 use chiaro_interp::{Invocation, Stop, Storage};
 use chiaro_ir::Id;
-use chiaro_ir::debug::{Home, Record, VariableId};
-use chiaro_spirv::{BuiltIn, Decoration, Op};
+use chiaro_ir::debug::{Home, Record, State, VariableId};
+use chiaro_spirv::{BuiltIn, Decoration, Op, SourceLanguage};
 
 use crate::sites::{Arrival, Level, Routine, Site, Sites};
 use crate::value::{Absence, Data, Form, Reader, Value};
@@ -128,7 +128,13 @@ impl<'v, 'a> View<'v, 'a> {
         };
         let mut value =
             Value::new(self.sites.shader, Some(debug.variables[variable].ty), Data::Absent(Absence::OptimizedOut));
-        for (record, storage) in self.reader.stop.records(variable, self.reader.lane) {
+        let mut records = self.reader.stop.records(variable, self.reader.lane);
+        // Slang keeps a copy in memory up to date, and that also has what is assigned through an index.
+        let is_copy = |(record, _): &(&Record, _)| matches!(record.state, State::Memory(_)) && record.path.is_empty();
+        if matches!(debug.language, Some((SourceLanguage::Slang, _))) && records.iter().any(is_copy) {
+            records.retain(is_copy);
+        }
+        for (record, storage) in records {
             let data = self.stored(storage.filter(|_| is_of_frame(record)), Absence::OptimizedOut);
             value.assign(&debug.paths[record.path], data);
         }

@@ -97,15 +97,13 @@ impl<'a> Session<'a> {
             Direction::Backward if !self.has_started() => fail!("the run has not started"),
             _ => {}
         }
-        let view = self.running_view().ok();
-        let innermost = view.as_ref().map_or(0, |view| view.frames.len().saturating_sub(1));
-        let is_at_mark =
-            self.replay.as_ref().is_some_and(Replay::is_before_instruction) && self.now.depth != usize::MAX;
-        let is_at_entry = view.is_some_and(|view| {
-            let whole =
-                self.replay.as_ref().filter(|_| is_at_mark).map(|replay| self.target.view(replay, view.reader.lane));
-            whole.is_some_and(|whole| whole.arrivals().1.contains(&(innermost, Arrival::Entry)))
-        });
+        let innermost = self.running_view().map_or(0, |view| view.frames.len().saturating_sub(1));
+        let at_mark = self
+            .replay
+            .as_ref()
+            .filter(|_| self.is_running())
+            .and_then(|replay| self.target.at_mark(replay, self.current).next());
+        let is_at_entry = at_mark.is_some_and(|view| view.arrivals().1.contains(&(innermost, Arrival::Entry)));
         let depth = match (motion, direction) {
             (Motion::Finish(depth), _) => depth.min(innermost).checked_sub(1),
             // What comes before a function's first line is its call, and not an earlier call on the same line.

@@ -15,6 +15,7 @@
 // check: do {
 // check: } while (sum > 2.0);
 // check-next: color = float4(steps > 2 ? sqrt(sum) : -sum);
+// check-next: color.zx *= point.xy;
 // check-not: #line
 #version 450
 layout(binding = 0) uniform Light { vec3 position; float radius; } light;
@@ -33,4 +34,5 @@ void main() {
     }
     do sum *= 0.5; while (sum > 2.0);
     color = vec4(steps > 2 ? sqrt(sum) : -sum);
+    color.zx *= point.xy;
 }

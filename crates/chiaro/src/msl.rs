@@ -220,7 +220,7 @@ fn write(session: &mut Session, module: &mut Module, options: &Options) -> Optio
     let shader = shader.ok()?;
     for warning in shader.warnings {
         let (span, message) = locate(session, module, warning);
-        session.warning(internal::Code::WeakerInMetal, span, message).emit();
+        session.warning(internal::Code::MetalCaveat, span, message).emit();
     }
     let constant = |internal::Constant { id, name, macro_name }| Constant { id, name, macro_name };
     Some(Shader {

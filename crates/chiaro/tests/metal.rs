@@ -115,7 +115,10 @@ fn damaged_modules_never_panic() {
         let mut options = Options::default();
         options.environment = Some(chiaro::Environment::Vulkan1_3);
         let source = Source::new(path.to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
-        let whole = chiaro::compile(&[source], &options, &mut FileIncluder::default()).output.unwrap();
+        let whole = match source.name().ends_with(".spvasm") {
+            true => chiaro::spirv::assemble(&source).output.unwrap(),
+            false => chiaro::compile(&[source], &options, &mut FileIncluder::default()).output.unwrap(),
+        };
         for _ in 0..DAMAGES {
             let (mut words, at) = (whole.clone(), 5 + below(whole.len() - 5));
             words[at] =

@@ -205,7 +205,14 @@ impl Writer<'_> {
             }
             let number = self.notes.of(id, Decoration::SpecId);
             let wanted = self.notes.name(module, id).or(number.map(|number| format!("constant{number}")));
-            let name = self.names.global(wanted.as_deref().unwrap_or("derived"), Reach::Program);
+            let name = self.names.global(
+                wanted.as_deref().unwrap_or(if self.notes.has(id, Decoration::BuiltIn) {
+                    "gl_WorkGroupSize"
+                } else {
+                    "derived"
+                }),
+                Reach::Program,
+            );
             let value = match (op, self.bits(id)) {
                 (_, Some(bits)) => {
                     let ty = self.numeric_of(id);

@@ -9,6 +9,7 @@ use crate::expression::{Expression, list};
 use crate::flow::Walk;
 use crate::print::MOST_BRACES;
 use crate::survey::{is_handle, is_transparent};
+use crate::swizzle::SWIZZLED_STORE;
 use crate::value::{Effects, NEIGHBOURS, SHARED, THREAD};
 use crate::writer::Writer;
 
@@ -198,6 +199,7 @@ impl<'a> Writer<'a> {
             Op::Variable => self.initialize(id),
             Op::Load => self.load_instruction(id),
             Op::Store | Op::CopyMemory => self.store_instruction(id),
+            SWIZZLED_STORE => self.swizzled_store(id),
             Op::FunctionCall => self.call(id),
             Op::CompositeInsert | Op::VectorInsertDynamic => self.insert(id),
             Op::DemoteToHelperInvocation => self.discard(),

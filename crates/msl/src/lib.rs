@@ -30,6 +30,7 @@ mod print;
 mod resource;
 mod subgroup;
 mod survey;
+mod swizzle;
 mod texture;
 mod types;
 mod value;
@@ -43,7 +44,7 @@ use chiaro_spirv::ExecutionModel;
 
 chiaro_base::codes! {
     NoMetalForm = "no-metal-form", "A shader for Metal can only use what the chosen version of Metal has.", "";
-    WeakerInMetal = "weaker-in-metal", "The chosen version of Metal promises less than the source asks for.", "";
+    MetalCaveat = "metal-caveat", "Metal promises less than the source asks for, or asks more of the host than usual.", "";
 }
 
 /// Ten times the major version, and the minor.

@@ -21,7 +21,7 @@ const USED: &str = "in out abs acos acosh addsat all any asin asinh atan atan2 a
     max min min_lod_clamp mix modf mulhi normalize popcount pow reflect refract reverse_bits rint rsqrt select sign \
     sin sinh smoothstep sqrt step tan tanh transpose trunc faceforward threadgroup_barrier simdgroup_barrier";
 
-/// The rest of the namespace `metal`, with which a name at program scope would be ambiguous.
+/// The rest of the namespace `metal`, with which a name at program scope would be ambiguous, and the helpers' locals.
 const LIBRARY: &str = "absdiff access address atomic border_color compare_func component coord copysign cospi \
     distance_squared divide exp10 fabs fast fdim filter fmax fmax3 fmedian3 fmin fmin3 get_num_samples hadd ilogb \
     imageblock interpolation isfinite isnormal isordered isunordered length_squared lod_clamp log10 mad24 madhi madsat \
@@ -30,7 +30,8 @@ const LIBRARY: &str = "absdiff access address atomic border_color compare_func c
     signbit sincos sinpi sparse_color subsat tanpi topology uniform make_uniform vec array_ref tensor extents \
     command_buffer render_command compute_command render_pipeline_state compute_pipeline_state primitive_type \
     cull_mode winding visible_function_table patch_control_point r_address s_address t_address enable_if conditional \
-    is_same declval forward move swap begin end size data empty";
+    is_same declval forward move swap begin end size data empty \
+    i value stored source copy whole";
 
 /// Whole families of the library's names, and of ours.
 const PREFIXES: &str = "chiaro_ CHIARO_ METAL_ M_ FLT_ HALF_ BFLT_ DBL_ FP_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ \

@@ -33,6 +33,7 @@ pub(crate) fn run(module: &mut Module, options: &Options) -> Result<Prepared, Pr
         .map_err(|illegal| Problem { message: illegal.message.into(), position: illegal.position })?;
     chiaro_passes::run(module, Goal::Legality, &[]);
     split_built_in_blocks(module, entry);
+    crate::swizzle::gather(module);
 
     let (uint, boolean) = (module.integer_type(32, false), module.intern(Op::TypeBool, None, &[]));
     let float = module.intern(Op::TypeFloat, None, &[Operand::Literal(32)]);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Problem;
 use crate::notes::Notes;
+use crate::swizzle::SWIZZLED_STORE;
 
 bitflags::bitflags! {
     /// What is done with a variable, or with a texture under any of its names.
@@ -108,7 +109,7 @@ impl Survey {
         match op {
             _ if is_transparent(module, id) => first.into_iter().for_each(|source| self.join(id, source)),
             Op::Load | Op::ImageRead | Op::ImageSparseRead => self.note(first, Usage::READ),
-            Op::Store | Op::ImageWrite | Op::CopyMemory => self.note(first, Usage::WRITTEN),
+            Op::Store | SWIZZLED_STORE | Op::ImageWrite | Op::CopyMemory => self.note(first, Usage::WRITTEN),
             Op::ArrayLength => self.note(first, Usage::MEASURED),
             Op::IsNan | Op::IsInf => self.needs_safe_math = true,
             Op::BeginInvocationInterlockEXT => self.has_interlock = true,

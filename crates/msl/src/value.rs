@@ -85,6 +85,8 @@ impl Writer<'_> {
         {
             match module[id].op {
                 _ if is_transparent(module, id) => {}
+                // A call of printf that is left out needs no operands.
+                Op::ExtInst if Some(self.operand(id, 0)) != self.glsl => {}
                 Op::Phi => {
                     let sources = crate::phi::sources(module, id);
                     let is_needed =

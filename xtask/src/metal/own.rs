@@ -20,13 +20,17 @@ fn compile(source: Source, optimization: Optimization) -> Result<Vec<u32>> {
     let mut options = Options::default();
     (options.optimization, options.debug_info) = (optimization, DebugInfo::Full);
     options.environment = Some(Environment::Vulkan1_3);
-    let outcome = chiaro::compile(&[source], &options, &mut FileIncluder::default());
+    let outcome = match source.name().ends_with(".spvasm") {
+        true => chiaro::spirv::optimize(&chiaro::spirv::assemble(&source).output.unwrap_or_default(), optimization),
+        false => chiaro::compile(&[source], &options, &mut FileIncluder::default()),
+    };
     Ok(outcome.output.ok_or_else(|| outcome.diagnostics.iter().map(ToString::to_string).collect::<String>())?)
 }
 
 /// The lines that start with `// scene:`. A `count` stands for that many `values` of no meaning.
 fn scene_of(text: &str) -> Result<Option<Value>> {
-    let json: String = text.lines().filter_map(|line| line.strip_prefix("// scene:")).collect();
+    let json: String =
+        text.lines().filter_map(|line| line.strip_prefix("// scene:").or(line.strip_prefix("; scene:"))).collect();
     if json.is_empty() {
         return Ok(None);
     }

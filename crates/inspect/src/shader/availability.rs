@@ -26,9 +26,7 @@ impl State<'_> {
     }
 }
 
-pub(super) struct Flow<'a> {
-    routine: &'a Routine,
-}
+pub(super) struct Flow<'a>(pub &'a Routine);
 
 /// The lines at which an instance has code, in order.
 pub(super) fn lines_of(instance: &Instance<'_>) -> Vec<u64> {
@@ -36,10 +34,6 @@ pub(super) fn lines_of(instance: &Instance<'_>) -> Vec<u64> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn of(routine: &'a Routine) -> Self {
-        Self { routine }
-    }
-
     pub fn locations(&self, shader: &Shader, instance: &Instance<'a>, lines: &[u64], local: usize) -> Vec<Location> {
         let Some(records) = instance.records.get(&local) else { return Vec::new() };
         let outwards =
@@ -88,7 +82,7 @@ impl<'a> Flow<'a> {
     fn entries(&self, blocks: std::ops::Range<usize>, changes: &[(Point, State<'a>)]) -> Vec<State<'a>> {
         let mut states = vec![State::Unreached; blocks.len()];
         states[0] = State::Nowhere;
-        let outside = self.routine.blocks[..blocks.start].iter().chain(&self.routine.blocks[blocks.end..]);
+        let outside = self.0.blocks[..blocks.start].iter().chain(&self.0.blocks[blocks.end..]);
         for &entered in outside.flat_map(|block| &block.successors).filter(|next| blocks.contains(next)) {
             states[entered - blocks.start] = State::Nowhere;
         }
@@ -99,7 +93,7 @@ impl<'a> Flow<'a> {
                 .last()
                 .filter(|change| change.0.0 == block);
             let exit = own.map_or(states[block - blocks.start], |change| change.1);
-            for &next in self.routine.blocks[block].successors.iter().filter(|next| blocks.contains(next)) {
+            for &next in self.0.blocks[block].successors.iter().filter(|next| blocks.contains(next)) {
                 let state = &mut states[next - blocks.start];
                 if std::mem::replace(state, state.meet(exit)) != *state {
                     pending.push(next);

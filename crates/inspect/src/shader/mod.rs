@@ -192,11 +192,15 @@ impl Builder<'_> {
         let Shader { functions: declared, routines, .. } = self.shader;
         let (mut made, mut is_inlined) = (vec![Vec::new(); declared.len()], vec![false; declared.len()]);
         for routine in routines {
-            let (Instances { all, .. }, flow) = (Instances::of(self.shader, routine), availability::Flow::of(routine));
+            let (Instances { all, .. }, flow) = (Instances::of(self.shader, routine), availability::Flow(routine));
             for (number, instance) in all.iter().enumerate() {
                 let mut function = declared[instance.function].clone();
                 is_inlined[instance.function] |= instance.caller.is_some();
-                if instance.caller.is_some() || !query.filter.allows_path(&function.name) {
+                // DXC leaves records behind in functions that it has inlined, and gives its wrapper the entry point's description.
+                if instance.caller.is_some()
+                    || instance.instructions.is_empty()
+                    || !query.filter.allows_path(&function.name)
+                {
                     continue;
                 }
                 (function.body, function.size) =

@@ -18,6 +18,10 @@ use crate::{Error, Query, Result};
 const LACK: &str = "has no debug information about functions and variables: compile with `chiaro compile -g`, \
     glslang's `-gVS`, or DXC's `-fspv-debug=vulkan-with-source`";
 
+const OLDER_SET: &[u8] = b"OpenCL.DebugInfo.100";
+const OLDER_LACK: &str =
+    "has OpenCL.DebugInfo.100, which is not supported: compile with `-fspv-debug=vulkan-with-source`";
+
 struct Importer<'a> {
     module: &'a Module,
     /// What the file calls each id.
@@ -53,7 +57,8 @@ pub(crate) fn read(bytes: &[u8], query: &Query) -> Result<Program> {
         module.functions.iter().enumerate().map(|(number, function)| (function.id, number)).collect();
     importer.shader.routines = module.functions.iter().map(|function| importer.routine(function, &routines)).collect();
     importer.shader.unit.name = importer.files.first().map(|name| name.to_string()).unwrap_or_default();
-    Ok(importer.shader.finish(program, query, LACK))
+    let is_older = bytes.windows(OLDER_SET.len()).any(|text| text == OLDER_SET);
+    Ok(importer.shader.finish(program, query, if is_older { OLDER_LACK } else { LACK }))
 }
 
 impl Importer<'_> {

@@ -341,7 +341,8 @@ impl<'a> Checker<'a> {
                 Ok(self.construct(Constructor::Aggregate, &elements, to))
             }
             (Some(_), _) => self.unsupported("copying an unbounded array of resources, or assigning to one"),
-            _ => self.unsupported("mixing textures of different `vk::image_format`s in one variable, member or result"),
+            // Only the format differs. Legalisation gives each use the type of the global that it leads back to.
+            _ => Ok(self.core(Op::Bitcast, to, &[value.into()])),
         }
     }
 

@@ -174,7 +174,12 @@ impl Lowerer<'_> {
             if memory.class == StorageClass::UniformConstant {
                 self.mark_memory(parameter, None, flags);
             }
-            self.bind(id, Place::Memory(Pointer::new(parameter, memory)));
+            // Of a physical pointer, nothing is known here but that each scalar is aligned.
+            let alignment = (memory.class == StorageClass::PhysicalStorageBuffer).then_some(1);
+            if alignment.is_some() {
+                self.mark(parameter, None, Decoration::Aliased, &[]);
+            }
+            self.bind(id, Place::Memory(Pointer { alignment, ..Pointer::new(parameter, memory) }));
             self.describe_local(id, Some(number), State::Memory(parameter));
             return parameter;
         }

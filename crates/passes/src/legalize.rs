@@ -5,7 +5,7 @@ use chiaro_ir::debug::Position;
 use chiaro_ir::{Editor, Function, Id, Marks, Module};
 use chiaro_spirv::{Op, StorageClass};
 
-use crate::build::type_of;
+use crate::build::{operand, pointee, type_of};
 use crate::effects::is_chain;
 use crate::facts::Facts;
 use crate::{Goal, Optimizer, Pass, interpolant};
@@ -38,6 +38,9 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
 
         has_changed |= optimizer.remove_variables() | optimizer.run(Pass::Simplify) | optimizer.run(Pass::DeadCode);
         interpolant::run(&mut optimizer.ir, &mut optimizer.functions);
+        if restore_formats(&mut optimizer.ir, &optimizer.facts, &optimizer.functions) {
+            optimizer.run(Pass::DeadCode);
+        }
         fault = find_fault(&optimizer.ir, &optimizer.facts, &optimizer.functions);
         // Phis of loops take a second look.
         if fault.is_none() || !has_changed && round > 2 {
@@ -74,6 +77,7 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
                     message
                 }
                 _ if sets.samples_value(ir, id) => interpolant::FAULT,
+                _ if changes_format(ir, facts, id) => "this uses a texture whose format cannot be traced to one global",
                 _ if has_variable_offset(ir, id) => {
                     "the offset of a sample must be constant, at least once loops are unrolled"
                 }
@@ -90,6 +94,27 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
         }
     }
     first
+}
+
+/// Whether `id` takes the pointer to an image for one to an image of another format.
+fn changes_format(ir: &Editor, facts: &Facts, id: Id) -> bool {
+    ir[id].op == Op::Bitcast && pointee(ir, id).is_some_and(|ty| facts.holds_handle(ir, ty))
+}
+
+/// Has each access to such an image use the original pointer. Returns whether there was any.
+fn restore_formats(ir: &mut Editor, facts: &Facts, functions: &[Function]) -> bool {
+    let mut has_changed = false;
+    for &id in functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions) {
+        while matches!(ir[id].op, Op::Load | Op::ImageTexelPointer) && changes_format(ir, facts, operand(ir, id, 0)) {
+            let original = operand(ir, operand(ir, id, 0), 0);
+            ir.set_operand(id, 0, original);
+            if let (Op::Load, Some(image)) = (ir[id].op, pointee(ir, original)) {
+                ir.set_type(id, image);
+            }
+            has_changed = true;
+        }
+    }
+    has_changed
 }
 
 /// Whether `id` samples with a `ConstOffset` that is not yet a constant.

@@ -4,7 +4,7 @@ use chiaro_direct3d::Operation as Dx;
 use chiaro_hir::BinaryOp::{Add, And, Less, Multiply, Or, ShiftLeft, ShiftRight, Subtract, Xor};
 use chiaro_spirv::{GlslStd450 as Std, Op};
 
-use super::Class::{Integer, Numeric, Only};
+use super::Class::{Bits, Numeric, Only};
 use super::Gives::{Same, With};
 use super::Operation::{Rows, Whole};
 use super::Parameter::{Of, Raw, T};
@@ -31,10 +31,10 @@ pub const ROWS: &[Intrinsic] = &[
     row("asdouble", &[T, T], Only(Base::Uint), With(Base::Double), Rows(as_double)),
     row("f16tof32", &[T], Only(Base::Uint), With(Base::Float), Rows(from_half)),
     row("f32tof16", &[T], Only(Base::Float), With(Base::Uint), Rows(to_half)),
-    row("countbits", &[T], Integer, With(Base::Uint), Rows(count_bits)),
-    row("reversebits", &[T], Integer, Same, Rows(reverse_bits)),
-    row("firstbitlow", &[T], Integer, With(Base::Uint), Rows(first_bit_low)),
-    row("firstbithigh", &[T], Integer, With(Base::Uint), Rows(first_bit_high)),
+    row("countbits", &[T], Bits, With(Base::Uint), Rows(count_bits)),
+    row("reversebits", &[T], Bits, Same, Rows(reverse_bits)),
+    row("firstbitlow", &[T], Bits, With(Base::Uint), Rows(first_bit_low)),
+    row("firstbithigh", &[T], Bits, With(Base::Uint), Rows(first_bit_high)),
     row("AddUint64", &[T, T], Only(Base::Uint), Same, Whole(add_pairs)),
     fixed("D3DCOLORtoUBYTE4", &[Of(Type::vector(Base::Float, 4))], INT4, Whole(color_to_bytes)),
     fixed("pack_u8", &[Of(UINT4)], UINT, Whole(|this, arguments, _| pack(this, arguments[0], None))),

@@ -44,6 +44,8 @@ enum Class {
     Any,
     Numeric,
     Integer,
+    /// Integers, to which floats are converted too.
+    Bits,
     Float,
     /// Floats of at most 32 bits.
     Single,
@@ -234,7 +236,8 @@ impl Checker<'_> {
             arguments.iter().map(|&argument| self.concrete_base(argument, common.base)).max().unwrap_or(common.base);
         let base = match (intrinsic.class, concrete) {
             (Class::Only(base), _) => base,
-            (Class::Numeric | Class::Integer, Base::Bool) => Base::Int,
+            (Class::Numeric | Class::Integer | Class::Bits, Base::Bool) => Base::Int,
+            (Class::Bits, base) if base.is_float() => Base::Int,
             (Class::Integer, base) if base.is_float() => return self.wrong_arguments(intrinsic.name, arguments),
             (Class::Single, Base::Double) => Base::Float,
             (Class::Float | Class::Single, base) if !base.is_float() => Base::Float,

@@ -1,5 +1,5 @@
 RWStructuredBuffer<int> data : register(u0);
-
+static int stores = 0;
 struct Counter {
     int count;
     void add(int amount) {
@@ -8,7 +8,7 @@ struct Counter {
 };
 
 void store(int index, int value) {
-    data[index] = value;
+    data[index] = value + stores++ / 2;
 }
 
 [numthreads(1, 1, 1)] void main() {

@@ -80,11 +80,11 @@ const COMMANDS: &[Command] = commands! {
     "reverse-finish", "", Moves, "Go back to the line that called the selected frame", |call| call.finish(Backward);
     "break" | "b", "[[FILE:]LINE | FUNCTION] [hit COUNT] [if EXPR]", Terminal, "Set a breakpoint", |call| call.set_breakpoint();
     "tbreak", "...", Terminal, "Set a breakpoint that stops once", |call| call.set_breakpoint();
-    "watch", "EXPR [if EXPR]", Anywhere, "Stop where the value changes", |call| call.watch();
-    "catch", "nan | undefined [off]", Anywhere, "Stop at the first NaN, or at undefined behaviour", |call| call.catch();
+    "watch", "EXPR [if EXPR]", Terminal, "Stop where the value changes", |call| call.watch();
+    "catch", "nan | undefined [off]", Terminal, "Stop at the first NaN, or at undefined behaviour", |call| call.catch();
     "condition", "N [EXPR]", Terminal, "Set or remove the condition of a breakpoint", |call| call.condition();
     "ignore", "N COUNT", Terminal, "Pass the next hits of a breakpoint", |call| call.ignore();
-    "delete" | "d", "[N...]", Anywhere, "Delete these breakpoints, or all", |call| call.change_breakpoints();
+    "delete" | "d", "[N...]", Terminal, "Delete these breakpoints, or all", |call| call.change_breakpoints();
     "disable", "[N...]", Terminal, "Switch breakpoints off", |call| call.change_breakpoints();
     "enable", "[N...]", Terminal, "Switch breakpoints on", |call| call.change_breakpoints();
     "print" | "p", "[/x] EXPR", Anywhere, "Show a value, or with /x its bits", |call| call.print();

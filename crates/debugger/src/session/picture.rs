@@ -150,7 +150,9 @@ impl Session<'_> {
             failure.map_or(Ok(()), Err)?;
         }
         match canvas.absence.take() {
-            Some(absence) if canvas.width == 0 => Err(absence),
+            Some(absence) if canvas.width == 0 => {
+                fail!("{absence} at the start of {}", target.sources.describe(spot.line()))
+            }
             None if canvas.width == 0 => fail!("no pixel comes to {}", target.sources.describe(spot.line())),
             _ => Ok(canvas.plot()),
         }

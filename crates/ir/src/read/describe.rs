@@ -195,6 +195,12 @@ impl<'a> Reader<'a> {
             (DebugInfo::DebugGlobalVariable, [_, _, _, _, _, _, _, storage, ..]) => {
                 Home::Global(self.ids.get(storage).copied())
             }
+            // DXC's optimiser makes one of a static variable, whose records then have no frame to belong to.
+            (DebugInfo::DebugLocalVariable, &[_, _, _, _, _, scope, ..])
+                if matches!(self.debug_instruction(scope), Some((DebugInfo::DebugCompilationUnit, _))) =>
+            {
+                Home::Global(None)
+            }
             (DebugInfo::DebugLocalVariable, [_, _, _, _, _, scope, _, parameter @ ..]) => Home::Local {
                 scope: *self.described.scopes.get(scope)?,
                 parameter: parameter.first().map(|&number| self.word(number)).filter(|&number| number > 0),

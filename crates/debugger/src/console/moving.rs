@@ -3,7 +3,7 @@
 use chiaro_interp::FaultKind;
 
 use super::Call;
-use crate::breakpoints::Trigger;
+use crate::breakpoints::{Breakpoint, Trigger};
 use crate::session::{Direction, Motion, Reason, Switch};
 use crate::{Error, Result, fail, parse_invocation};
 
@@ -59,7 +59,20 @@ impl Call<'_, '_> {
             Reason::Halt(Error::Interrupted) => self.say("Interrupted."),
             Reason::Halt(limit) => self.say(format_args!("Stopped: {limit}. `continue` runs as many more.")),
             Reason::Beginning => self.say("Nothing comes before the first line."),
-            Reason::End => self.say("The run has ended."),
+            Reason::End => {
+                self.say("The run has ended.");
+                let is_missed = |breakpoint: &Breakpoint<'_>| {
+                    matches!(breakpoint.trigger, Trigger::Spot(_))
+                        && breakpoint.is_enabled
+                        && breakpoint.hits.is_empty()
+                };
+                if let Some(chosen) = self.session.chosen().filter(|_| self.session.breakpoints.values().any(is_missed))
+                {
+                    self.say(format_args!(
+                        "A breakpoint was not hit in {chosen}; `invocation any` lets it stop others."
+                    ));
+                }
+            }
         }
     }
 

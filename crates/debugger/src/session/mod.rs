@@ -168,6 +168,11 @@ impl<'a> Session<'a> {
         self.current
     }
 
+    /// The invocation to which the user has limited the breakpoints.
+    pub(crate) fn chosen(&self) -> Option<Invocation> {
+        if let Focus::Only(chosen) = self.focus { Some(chosen) } else { None }
+    }
+
     pub(crate) fn now(&self) -> Moment {
         self.now
     }

@@ -97,8 +97,10 @@ pub fn rules() -> impl Iterator<Item = Rule> {
     let tables = [
         chiaro_preprocess::RULES,
         chiaro_glsl::RULES,
+        #[cfg(feature = "hlsl")]
         chiaro_hlsl::RULES,
         chiaro_lower::RULES,
+        #[cfg(feature = "msl")]
         chiaro_msl::RULES,
         crate::pipeline::RULES,
     ];

@@ -84,7 +84,11 @@ pub fn printf_formats(container: &[u8]) -> Result<Option<Vec<u32>>, Error> {
 
 /// Like [`crate::preprocess`], with the macros that are predefined for Direct3D.
 pub fn preprocess(source: &Source, options: &crate::Options, includer: &mut dyn Includer) -> Outcome<String> {
-    pipeline::preprocess_for(true, source, options, includer)
+    if !options.is_hlsl(source) {
+        return crate::preprocess(source, options, includer);
+    }
+    let language = chiaro_hlsl::Options { is_for_direct3d: true, ..hlsl::front_options(options, source) };
+    pipeline::preprocess_in(&mut chiaro_hlsl::Hlsl::new(&language), source, options, includer)
 }
 
 /// Compiles HLSL of any stage, or a vertex, fragment or compute shader in GLSL.
@@ -106,9 +110,10 @@ pub fn compile(source: &Source, given: &crate::Options, own: &Options, includer:
     };
     let checked = checked.filter(|_| session.diagnostics.failure().is_none() && are_known(&mut session, &choices));
     let shader = checked.and_then(|(tree, interface)| {
-        choices.debug.iter_mut().for_each(|debugging| add_sources(debugging, &session, interface.as_ref()));
+        choices.debug.iter_mut().for_each(|debugging| add_sources(debugging, &session, &options, interface.as_ref()));
         let generate = |session: &mut Session, options: &crate::Options| {
             let mut module = pipeline::lower(session, &tree, target, options)?;
+            options.map_paths(&mut module);
             Some((generator::generate(&mut module, interface.clone(), &choices), module))
         };
         // Lines cost time, so they are only made once it is known that one is wanted.
@@ -153,7 +158,7 @@ fn choices(options: &crate::Options, own: &Options) -> generator::Options {
         is_embedded: !own.strip_debug_info,
         name: own.pdb_name.clone(),
         defines: options.prelude.iter().filter_map(define).collect(),
-        arguments: own.arguments.clone(),
+        arguments: own.arguments.iter().map(|argument| options.mapped_path(argument)).collect(),
         ..Debugging::default()
     };
     generator::Options {
@@ -229,15 +234,17 @@ fn check_hlsl(
     Some((tree, interface))
 }
 
-fn add_sources(debugging: &mut Debugging, session: &Session, interface: Option<&Interface>) {
+fn add_sources(debugging: &mut Debugging, session: &Session, options: &crate::Options, interface: Option<&Interface>) {
     let (sources, mut seen) = (
         &session.sources,
         std::collections::HashSet::from([chiaro_preprocess::COMMAND_LINE, chiaro_preprocess::PREAMBLE]),
     );
-    debugging.sources =
-        sources.files().map(|file| sources.source(file)).filter(|source| seen.insert(source.name())).cloned().collect();
+    let read = sources.files().map(|file| sources.source(file)).filter(|source| seen.insert(source.name()));
+    debugging.sources = read.map(|source| Source::new(options.mapped_path(source.name()), source.text()).0).collect();
     for (name, span) in interface.iter().flat_map(|interface| &interface.listed_functions) {
-        let place = sources.locate(span.start).map(|place| (sources.source(place.file).name().to_owned(), place.line));
+        let place = sources
+            .locate(span.start)
+            .map(|place| (options.mapped_path(sources.source(place.file).name()), place.line));
         debugging.functions.extend(place.map(|(file, line)| (name.clone(), file, line)));
     }
 }

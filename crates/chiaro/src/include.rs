@@ -47,6 +47,7 @@ pub struct FileIncluder {
     cache: Arc<Mutex<HashMap<PathBuf, Source>>>,
     /// What this clone has handed out, by length, to recognise a file that is reached by a second path.
     returned: HashMap<usize, Vec<Source>>,
+    absent: Vec<PathBuf>,
 }
 
 impl FileIncluder {
@@ -60,13 +61,19 @@ impl FileIncluder {
         Self { searches_outer_files: true, ..self }
     }
 
-    fn read(&self, path: PathBuf) -> io::Result<Source> {
-        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = cache().get(&path) {
+    /// The paths at which this includer has looked in vain. A new file there could change a compile's result.
+    pub fn absent_paths(&self) -> impl Iterator<Item = &Path> {
+        self.absent.iter().map(PathBuf::as_path)
+    }
+
+    /// A file as this includer and its clones see it, even if it has changed since.
+    pub fn read(&self, path: impl AsRef<Path>) -> io::Result<Source> {
+        let (path, cache) = (path.as_ref(), || self.cache.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(source) = cache().get(path) {
             return Ok(source.clone());
         }
-        let source = Source::read(&path)?;
-        Ok(cache().entry(path).or_insert(source).clone())
+        let source = Source::read(path)?;
+        Ok(cache().entry(path.into()).or_insert(source).clone())
     }
 
     /// `source` under the name by which it was first included, which `#pragma once` relies on.
@@ -100,7 +107,7 @@ impl Includer for FileIncluder {
                 .components()
                 .filter(|&part| part != Component::CurDir)
                 .collect();
-            match self.read(path.clone()) {
+            match self.read(&path) {
                 Ok(source) => return Ok(self.first_spelling(source)),
                 Err(error)
                     if matches!(
@@ -109,6 +116,7 @@ impl Includer for FileIncluder {
                     ) =>
                 {
                     tried.push(format!("`{}`", path.display()));
+                    self.absent.extend((!self.absent.contains(&path)).then_some(path));
                 }
                 Err(error) => return Err(io::Error::new(error.kind(), format!("`{}`: {error}", path.display()))),
             }

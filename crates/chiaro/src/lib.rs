@@ -19,12 +19,18 @@
 //!
 //! A compile runs on the calling thread, and its output depends on nothing but its sources and options. No input
 //! makes it panic, or use more than 1 MiB of stack in a release build.
+//!
+//! GLSL to SPIR-V, with optimisation, reflection and printf, is always there. The Cargo features `hlsl`, `dxil`, `msl`
+//! and `run` add the modules of those names, and are on by default.
 #![warn(missing_docs)]
 
 mod diagnostic;
+#[cfg(feature = "dxil")]
 pub mod dxil;
+#[cfg(feature = "hlsl")]
 pub mod hlsl;
 mod include;
+#[cfg(feature = "msl")]
 pub mod msl;
 mod optimize;
 mod options;
@@ -32,6 +38,7 @@ mod pipeline;
 pub mod printf;
 pub mod reflection;
 mod render;
+#[cfg(feature = "run")]
 pub mod run;
 mod source;
 pub mod spirv;

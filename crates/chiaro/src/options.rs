@@ -14,6 +14,7 @@ pub struct Options {
     /// `None` leaves it to the first source's name.
     pub language: Option<Language>,
     /// What only HLSL has to choose.
+    #[cfg(feature = "hlsl")]
     pub hlsl: crate::hlsl::Options,
     /// `None` leaves it to `#pragma shader_stage`, or else to the first source's name.
     pub stage: Option<Stage>,
@@ -53,6 +54,9 @@ pub struct Options {
     pub limits: Limits,
     /// What the output says of its source.
     pub debug_info: DebugInfo,
+    /// In debug information, a path that starts with the first of a pair starts with the second instead. The last pair
+    /// that fits counts.
+    pub prefix_map: Vec<(String, String)>,
     /// What the output is tuned for.
     pub optimization: Optimization,
     /// Negates the `y` of `gl_Position` as a vertex, tessellation evaluation or geometry shader hands it on.
@@ -99,7 +103,7 @@ pub enum DebugInfo {
     Full,
 }
 
-/// What the output is tuned for. For now, both goals only remove unused code.
+/// What the output is tuned for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Optimization {
@@ -345,6 +349,15 @@ impl Options {
 
     pub(crate) fn is_hlsl(&self, source: &crate::Source) -> bool {
         self.language.unwrap_or_else(|| Language::from_path(source.name())) == Language::Hlsl
+    }
+
+    pub(crate) fn mapped_path(&self, path: &str) -> String {
+        let mapped = |(old, new): &(String, String)| path.strip_prefix(old).map(|rest| format!("{new}{rest}"));
+        self.prefix_map.iter().rev().find_map(mapped).unwrap_or_else(|| path.into())
+    }
+
+    pub(crate) fn map_paths(&self, module: &mut chiaro_ir::Module) {
+        module.debug.files.values_mut().iter_mut().for_each(|file| file.name = self.mapped_path(&file.name));
     }
 
     pub(crate) fn internal_prelude(&self) -> Vec<chiaro_preprocess::Prelude> {

@@ -6,10 +6,12 @@ use chiaro_base::{Session, Span};
 use chiaro_lower::DebugLevel;
 use chiaro_preprocess::Preprocessor;
 
+#[cfg(feature = "hlsl")]
+use crate::hlsl;
 use crate::include::Adapter;
 use crate::optimize::{optimize, span_of};
 use crate::reflection::{Reflection, reflect};
-use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage, hlsl};
+use crate::{DebugInfo, Diagnostic, Environment, Includer, Optimization, Options, Severity, Source, Stage};
 
 chiaro_base::codes! {
     Assembly = "assembly", "SPIR-V assembly must give each instruction the operands that the grammar lists.", "";
@@ -78,6 +80,7 @@ pub fn compile(sources: &[Source], options: &Options, includer: &mut dyn Include
 }
 
 /// Without `is_wanted`, this only checks, and gives no words.
+#[cfg(feature = "hlsl")]
 fn compile_hlsl(
     sources: &[Source],
     options: &Options,
@@ -105,10 +108,17 @@ fn compile_hlsl(
     Outcome { reflection, ..Outcome::new(&session, options.deny_warnings, words) }
 }
 
+#[cfg(not(feature = "hlsl"))]
+fn compile_hlsl<T>(_: &[Source], _: &Options, _: &mut dyn Includer, _: bool) -> Outcome<T> {
+    let mut session = Session::default();
+    session.error(Code::NoSource, Span::NONE, "HLSL needs the Cargo feature `hlsl` of chiaro").emit();
+    Outcome::new(&session, false, None)
+}
+
 /// Checks GLSL `sources`, taking those of one stage together, or one HLSL source.
 pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<()> {
     if sources.iter().any(|source| options.is_hlsl(source)) {
-        let Outcome { output, diagnostics, dependencies, tree, reflection } =
+        let Outcome::<Vec<u32>> { output, diagnostics, dependencies, tree, reflection } =
             compile_hlsl(sources, options, includer, false);
         return Outcome { output: output.map(drop), diagnostics, dependencies, tree, reflection };
     }
@@ -135,24 +145,26 @@ pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer)
 
 /// Expands macros and includes. The text compiles to the same code as `source`, and names the same lines.
 pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Includer) -> Outcome<String> {
-    preprocess_for(false, source, options, includer)
+    match options.is_hlsl(source) {
+        #[cfg(feature = "hlsl")]
+        true => {
+            preprocess_in(&mut chiaro_hlsl::Hlsl::new(&hlsl::front_options(options, source)), source, options, includer)
+        }
+        #[cfg(not(feature = "hlsl"))]
+        true => compile_hlsl(&[], options, includer, false),
+        false => preprocess_in(&mut chiaro_glsl::dialect(&options.front_end(source.name())), source, options, includer),
+    }
 }
 
-pub(crate) fn preprocess_for(
-    is_for_direct3d: bool,
+pub(crate) fn preprocess_in(
+    dialect: &mut impl chiaro_preprocess::Dialect,
     source: &Source,
     options: &Options,
     includer: &mut dyn Includer,
 ) -> Outcome<String> {
-    let (mut session, mut includer) = (Session::default(), Adapter(includer));
-    let language = options.front_end(source.name());
-    let mut preprocessor = Preprocessor::new(&mut session, source.0.clone(), &language.prelude, &mut includer);
-    let text = if options.is_hlsl(source) {
-        let language = chiaro_hlsl::Options { is_for_direct3d, ..hlsl::front_options(options, source) };
-        chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_hlsl::Hlsl::new(&language))
-    } else {
-        chiaro_preprocess::print(&mut session, &mut preprocessor, &mut chiaro_glsl::dialect(&language))
-    };
+    let (mut session, mut includer, prelude) = (Session::default(), Adapter(includer), options.internal_prelude());
+    let mut preprocessor = Preprocessor::new(&mut session, source.0.clone(), &prelude, &mut includer);
+    let text = chiaro_preprocess::print(&mut session, &mut preprocessor, dialect);
     Outcome::new(&session, options.deny_warnings, Some(text))
 }
 
@@ -216,6 +228,7 @@ fn back_end(
 ) -> Option<Vec<u32>> {
     let mut module = lower(session, tree, target, options)?;
     optimize(&mut module, options.optimization);
+    options.map_paths(&mut module);
     if (options.verify || cfg!(debug_assertions))
         && let Err(error) = chiaro_ir::verify(&module)
     {

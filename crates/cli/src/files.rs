@@ -11,6 +11,8 @@ use crate::Result;
 
 pub const STANDARD: &str = "-";
 pub const STDIN_NAME: &str = "<stdin>";
+/// How the name starts of an output that is still being written.
+const TEMPORARY: &str = ".chiaro-";
 
 pub fn read_source(path: &str) -> Result<Source> {
     let source = if path == STANDARD { Source::from_reader(STDIN_NAME, io::stdin()) } else { Source::read(path) };
@@ -62,6 +64,10 @@ pub fn complain(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
 }
 
+pub fn is_temporary(name: &std::ffi::OsStr) -> bool {
+    name.to_str().is_some_and(|name| name.starts_with(TEMPORARY) && name.ends_with(".tmp"))
+}
+
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let Some((path, permissions)) = regular_file(path) else { return fs::write(path, contents) };
@@ -70,7 +76,7 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     }
     // Processes in different containers can share both a folder and an id.
     let (temporary, mut file) = loop {
-        let name = format!(".chiaro-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let name = format!("{TEMPORARY}{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let temporary = path.with_file_name(name);
         match File::create_new(&temporary) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}

@@ -1,7 +1,9 @@
 //! The `chiaro` program: arguments, files, threads and the terminal. The compiler itself is the `chiaro` crate.
 
 mod batch;
+mod build;
 mod commands;
+mod compile;
 mod dap;
 mod debug;
 mod drop_in;
@@ -9,11 +11,13 @@ mod dxil;
 mod files;
 mod formats;
 mod heap;
+mod input;
 mod inspect;
 mod level;
 mod messages;
 mod metal;
 mod printf;
+mod recipe;
 mod reflection;
 mod run;
 mod runnable;

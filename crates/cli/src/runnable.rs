@@ -7,7 +7,7 @@ use chiaro::{DebugInfo, Diagnostic, Environment, FileIncluder, Optimization, Out
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::commands::Input;
+use crate::input::Input;
 use crate::level::Level;
 use crate::{Result, files, spirv_input};
 

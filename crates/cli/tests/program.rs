@@ -277,3 +277,32 @@ fn links_and_devices_are_written_through() {
     assert!(folder.succeeds("glslc -S good.vert -o /dev/stdout").starts_with("; SPIR-V"));
     folder.fails("check --stage vert /dev/zero", 1, "larger than the limit of 64 MiB");
 }
+
+#[test]
+fn a_prefix_map_makes_the_output_the_same_in_any_folder() {
+    for command in [
+        "compile -g --target spirv --prefix-map ",
+        "compile -g --target dxil --prefix-map ",
+        "compile -g --target msl --prefix-map ",
+        "glslc -g -fdebug-prefix-map=",
+    ] {
+        let [first, second] = [Folder::new(), Folder::new()].map(|folder| {
+            let root = folder.0.path().display();
+            folder.succeeds(&format!("{command}{root}=/source {root}/including.frag -o out"));
+            folder.bytes("out")
+        });
+        assert_eq!(first, second, "{command}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn installed_links_are_drop_ins_and_replace_no_other_program() {
+    let folder = Folder::new();
+    folder.succeeds("install-links bin");
+    folder.succeeds("install-links bin");
+    assert!(folder.command(folder.0.path().join("bin/glslc"), "good.vert -o good.spv").status().unwrap().success());
+    assert!(folder.bytes("good.spv").starts_with(MAGIC));
+    folder.put("other/dxc", "the real one").fails("install-links other", 1, "no link to chiaro");
+    assert!(folder.succeeds("completions fish").contains("install-links"));
+}

@@ -43,10 +43,10 @@ impl Generator<'_> {
             self.items[parameter] = self.items[argument].clone();
         }
         let mut exit = Exit { block: self.builder.new_block(), results: Vec::new() };
-        let outer = self.builder.call;
-        self.builder.call = Some(self.builder.code.calls.push((self.source, outer)));
+        let (source, outer) = (self.source, self.builder.call);
+        self.builder.call = Some(self.builder.code.calls.push((source, outer)));
         self.function(callee, Some(&mut exit));
-        self.builder.call = outer;
+        (self.source, self.builder.call) = (source, outer);
         self.builder.enter(exit.block);
         let zero = self.zero(self.facts.type_of(callee.id));
         let join = |(index, zero): (usize, Value)| {
@@ -81,14 +81,10 @@ impl Generator<'_> {
                 if self.fault.is_some() {
                     return;
                 }
-                // A callee's code counts as its call, since debug information has no record of this inlining.
-                if exit.is_none() {
-                    self.source = id;
-                }
+                self.source = id;
                 self.is_precise = self.options.is_strict || self.facts.is_precise[id];
                 match ir[id].op {
-                    RECORD if exit.is_none() => self.note(id),
-                    RECORD => {}
+                    RECORD => self.note(id),
                     Op::Phi => self.open_phi(id),
                     Op::Variable => self.declare(id),
                     op if chiaro_ir::ends_block(op) => {

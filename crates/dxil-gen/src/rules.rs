@@ -189,10 +189,11 @@ fn check_loops(program: &Program<'_>, code: &Code) -> Result {
             waiting.extend(&sources[block]);
         }
     }
-    match code.order.iter().rfind(|&&block| !ends[block]).and_then(|&block| code.blocks[block].last()) {
-        Some(&step) => Err(program.fault(&code.steps[step], "this loop never ends, which Direct3D does not allow")),
-        None => Ok(()),
-    }
+    let endless =
+        code.order.iter().rev().filter(|&&block| !ends[block]).flat_map(|&block| code.blocks[block].iter().rev());
+    let faults =
+        endless.map(|&step| program.fault(&code.steps[step], "this loop never ends, which Direct3D does not allow"));
+    faults.min_by_key(|fault| matches!(fault.site, crate::Site::Code(None))).map_or(Ok(()), Err)
 }
 
 /// The blocks that every run passes through, and those that lie in a loop.

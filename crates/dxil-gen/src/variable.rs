@@ -238,6 +238,7 @@ impl Generator<'_> {
                 .map(|leaf| Value::Root(RootId::new(root.index() + leaf)))
                 .collect(),
             Target::Struct { root, .. } => Values::from_elem(Value::Root(root), 1),
+            Target::Query(handle) => Values::from_elem(handle, 1),
             _ => Values::new(),
         }
     }

@@ -109,10 +109,11 @@ fn join_blocks(ir: &mut Editor, flow: &Flow, function: &mut Function) {
             joined.push(block);
             continue;
         };
-        // A loop's header can take in a block that only branches.
+        // A loop's header can take in a block that only branches. A call there could no longer be inlined.
         let loop_merge = before.merge_instruction(ir);
         let only_branches = flow[index].merge.is_none() && !flow.successors(index).is_empty();
-        if loop_merge.is_some() && !only_branches {
+        let has_call = || block.instructions.iter().any(|&id| ir[id].op == Op::FunctionCall);
+        if loop_merge.is_some() && (!only_branches || has_call()) {
             joined.push(block);
             continue;
         }

@@ -28,7 +28,10 @@ pub(crate) fn reflect(module: &Module, symbols: &Interner, stage: Stage) -> Refl
     reflection.entry_points.extend(module.entry_point.iter().chain(&module.further_entry_points).map(|entry| {
         EntryPoint {
             name: symbols[entry.name].into(),
+            #[cfg(feature = "hlsl")]
             stage: crate::hlsl::stage_of(entry.model).unwrap_or(stage),
+            #[cfg(not(feature = "hlsl"))]
+            stage,
             workgroup_size: entry
                 .workgroup_size
                 .map(|size| size.map(|axis| module.default_integer(axis).unwrap_or(1) as u32)),

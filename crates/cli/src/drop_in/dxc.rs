@@ -122,6 +122,7 @@ impl Invocation {
     fn parse(arguments: &[OsString]) -> Result<Self> {
         let (mut this, mut arguments) = (Self::default(), Arguments::new(arguments)?);
         this.direct3d.options.arguments = arguments.remaining();
+        this.direct3d.options.arguments.retain(|argument| !argument.starts_with("-fdebug-prefix-map="));
         (this.options.language, this.options.optimization) = (Some(Language::Hlsl), Optimization::Speed);
         while let Some(argument) = arguments.next() {
             // An absolute path starts like a flag.
@@ -232,6 +233,7 @@ impl Invocation {
         };
         match (name, value.as_str()) {
             ("T", _) => self.options.hlsl.profile = Some(parse(&value)?),
+            ("fdebug-prefix-map", _) => self.options.prefix_map.push(crate::recipe::prefix_pair(&value)?),
             ("E", _) => self.options.entry = Some(value),
             ("HV", _) => self.options.hlsl.version = parse(&value)?,
             ("I", _) => self.folders.push(value),

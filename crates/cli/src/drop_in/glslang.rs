@@ -138,6 +138,9 @@ impl Invocation {
             // Beside -gV or -gVS, -g adds nothing.
             "-g" if matches!(options.debug_info, DebugInfo::WithoutSource | DebugInfo::Full) => {}
             "-g" => options.debug_info = DebugInfo::Lines,
+            _ if let Some(pair) = flag.strip_prefix("-fdebug-prefix-map=") => {
+                options.prefix_map.push(crate::recipe::prefix_pair(pair)?)
+            }
             "-g0" => options.debug_info = DebugInfo::None,
             "-gV" => options.debug_info = DebugInfo::WithoutSource,
             "-gVS" => options.debug_info = DebugInfo::Full,

@@ -118,6 +118,7 @@ impl Invocation {
             "-S" => self.goal = self.goal.max(Goal::Listing),
             "-E" => self.goal = self.goal.max(Goal::Preprocessed),
             "-M" | "-MM" => self.goal = Goal::Dependencies,
+            "-fdebug-prefix-map=" => options.prefix_map.push(crate::recipe::prefix_pair(value)?),
             "-finvert-y" => options.invert_y = true,
             "-fnan-clamp" => options.nan_clamp = true,
             "-MD" => self.writes_depfile = true,

@@ -145,6 +145,8 @@ impl Writer<'_> {
                     .collect();
                 Described { node: self.function_type(&types), ..Described::default() }
             }
+            // DXIL knows a query by a number.
+            Type::Opaque { name } if name.starts_with("RayQuery") => self.basic_type(name, 32, Encoding::Unsigned),
             Type::Opaque { name } => self.opaque_type(name),
             Type::Pointer { .. } => self.opaque_type("pointer"),
         }

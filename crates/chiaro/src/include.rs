@@ -31,6 +31,28 @@ impl<'a> Include<'a> {
 }
 
 /// Finds included files. Two results with the same name count as the same file.
+///
+/// ```
+/// use chiaro::{Include, Includer, Options, Source};
+///
+/// struct Memory;
+///
+/// impl Includer for Memory {
+///     fn include(&mut self, include: Include<'_>) -> std::io::Result<Source> {
+///         match include.path() {
+///             "size.h" => Ok(Source::new("size.h", "layout(local_size_x = 64) in;")),
+///             _ => Err(std::io::ErrorKind::NotFound.into()),
+///         }
+///     }
+/// }
+///
+/// let mut options = Options::default();
+/// (options.always_include, options.reflect) = (true, true);
+/// let source = Source::new("a.comp", "#version 450\n#include <size.h>\nvoid main() {}");
+/// let thread = std::thread::spawn(move || chiaro::compile(&[source], &options, &mut Memory));
+/// let reflection = thread.join().unwrap().reflection.unwrap();
+/// assert_eq!(reflection.entry_points[0].workgroup_size, Some([64, 1, 1]));
+/// ```
 pub trait Includer {
     /// The file, or an error that becomes part of the diagnostic.
     fn include(&mut self, include: Include<'_>) -> io::Result<Source>;

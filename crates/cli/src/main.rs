@@ -11,6 +11,7 @@ mod dxil;
 mod files;
 mod formats;
 mod heap;
+mod heap;
 mod input;
 mod inspect;
 mod level;
@@ -30,7 +31,11 @@ use std::process::ExitCode;
 /// A sentence for the user on why a step failed.
 type Result<T = ()> = std::result::Result<T, String>;
 
+#[global_allocator]
+static HEAP: heap::Heap = heap::Heap;
+
 fn main() -> ExitCode {
+    heap::adopt();
     heap::prepare();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|path| Path::new(path).file_stem());

@@ -144,7 +144,8 @@ impl Generator<'_> {
             Std::Asin | Std::Acos if x.as_float().is_some_and(|x| !(-1.0..=1.0).contains(&x)) => like(x, f64::NAN),
             Std::Asin => self.apply(Operation::Asin, &[x]),
             Std::Acos => self.apply(Operation::Acos, &[x]),
-            Std::Log2 if let Some(x_value) = x.as_float().filter(|x| x.is_infinite()) => like(x, x_value.log2()),
+            // Of an infinity, the logarithm is the root, for which the program needs no library.
+            Std::Log2 if let Some(x_value) = x.as_float().filter(|x| x.is_infinite()) => like(x, x_value.sqrt()),
             Std::Log2 => self.apply(Operation::Log, &[x]),
             Std::Log => {
                 let binary = self.scalar_function(Std::Log2, x, x, x);

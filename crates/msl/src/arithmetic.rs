@@ -9,7 +9,7 @@ use chiaro_spirv::Op;
 
 use crate::expression::Expression;
 use crate::helper::Helper;
-use crate::types::{numeric, scalar, vector, with_sign};
+use crate::types::{scalar, vector, with_sign};
 use crate::writer::Writer;
 
 /// How an operator takes its operands.
@@ -279,7 +279,7 @@ impl Writer<'_> {
     fn reinterpretation(&mut self, id: Id, op: Op) -> Expression {
         const ADDRESS: Numeric = scalar(Scalar::U64);
         let operand = self.operand(id, 0);
-        let [from, to] = [operand, id].map(|value| numeric(self.module, self.type_of(value)));
+        let [from, to] = [operand, id].map(|value| self.numeric(self.type_of(value)));
         let mut value = self.value(operand);
         match (from, to) {
             (Some(from), Some(to)) => return self.as_type(value, from, to),

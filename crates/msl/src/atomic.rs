@@ -6,7 +6,7 @@ use chiaro_spirv::{ImageOperands, MemoryAccess, MemorySemantics as Semantics, Op
 
 use crate::expression::Expression;
 use crate::helper::Helper;
-use crate::types::{UINT, numeric, with_sign};
+use crate::types::{UINT, with_sign};
 use crate::value::{NEIGHBOURS, SHARED};
 use crate::writer::{Since, Writer};
 
@@ -123,7 +123,7 @@ impl Writer<'_> {
 
     pub fn atomic(&mut self, id: Id) {
         let (op, pointer) = (self.module[id].op, self.operand(id, 0));
-        let (Some((name, sign)), Some(own)) = (operation(op), numeric(self.module, self.pointee(pointer))) else {
+        let (Some((name, sign)), Some(own)) = (operation(op), self.numeric(self.pointee(pointer))) else {
             return;
         };
         if own.scalar.bits() != 32 || own.shape.rows() > 1 {

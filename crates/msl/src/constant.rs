@@ -88,7 +88,7 @@ impl Writer<'_> {
 
     pub fn constant(&mut self, id: Id) -> Expression {
         let (op, ty) = (self.module[id].op, self.type_of(id));
-        if let Some(text) = numeric(self.module, ty).and_then(|ty| self.numeric_constant(id, ty)) {
+        if let Some(text) = self.numeric(ty).and_then(|ty| self.numeric_constant(id, ty)) {
             return text;
         }
         match op {

@@ -83,6 +83,7 @@ impl Expression {
         };
         let mut text = if is_chain { self.text } else { self.at(least) };
         let end = text.len();
+        text.reserve(right.text.len() + operator.len() + 4);
         text.extend([" ", operator, " ", &right.at(least)]);
         Self { text, level, operator: Some((operator, end)), unsigned: None }
     }

@@ -8,7 +8,6 @@ use crate::helper::Helper;
 use crate::names::Reach;
 use crate::place::Space;
 use crate::survey::{Usage, is_handle};
-use crate::types::numeric;
 use crate::value::{Memory, SHARED, THREAD};
 use crate::writer::Writer;
 
@@ -101,7 +100,7 @@ impl Writer<'_> {
                     .into_iter()
                     .for_each(|built_in| self.check_input(BuiltIn(built_in)));
                 let ty = self.type_name(pointee);
-                let ty = if numeric(self.module, pointee).is_some() { ty } else { format!("const thread {ty}&") };
+                let ty = if self.numeric(pointee).is_some() { ty } else { format!("const thread {ty}&") };
                 let interpolant = self.interpolant_type(variable);
                 let companion = interpolant.map(|ty| {
                     (format!("thread {ty}&"), self.names.global(&format!("{name}_interpolant"), Reach::Function))
@@ -126,7 +125,7 @@ impl Writer<'_> {
                 };
                 plain(ty, space, if space == "constant" { 0 } else { SHARED })
             }
-            StorageClass::UniformConstant if numeric(self.module, self.module.innermost_type(pointee)).is_some() => {
+            StorageClass::UniformConstant if self.numeric(self.module.innermost_type(pointee)).is_some() => {
                 plain(self.lacks("uniforms outside blocks"), "thread", 0)
             }
             class => {

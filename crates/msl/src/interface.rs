@@ -13,7 +13,7 @@ use crate::expression::Expression;
 use crate::names::Taken;
 use crate::notes::Target;
 use crate::survey::Usage;
-use crate::types::{UINT, numeric, vector};
+use crate::types::{UINT, vector};
 use crate::value::NEIGHBOURS;
 use crate::writer::Writer;
 
@@ -59,7 +59,7 @@ impl Writer<'_> {
                 .filter(|_| is_new_owner)
                 .and_then(|&owner| self.notes.at(owner, Decoration::Location));
             location = own.unwrap_or(location);
-            let count = match (self.module[ty].op, numeric(self.module, ty)) {
+            let count = match (self.module[ty].op, self.numeric(ty)) {
                 (Op::TypeMatrix, Some(matrix)) => matrix.shape.columns().into(),
                 (_, Some(ty)) => {
                     leaves.push(Leaf { ty, location, ..leaf });
@@ -278,7 +278,7 @@ impl Writer<'_> {
         (self.survey.usage(variable).contains(Usage::INTERPOLATED) && !self.notes.has(variable, Decoration::Flat))
             .then_some(())?;
         self.require([23; 2], "interpolation at a chosen place");
-        let Some(ty) = numeric(self.module, self.pointee(variable)).filter(|ty| !ty.shape.is_matrix()) else {
+        let Some(ty) = self.numeric(self.pointee(variable)).filter(|ty| !ty.shape.is_matrix()) else {
             return self.fail("interpolating a part of an array, a matrix or a block is not supported for Metal");
         };
         let kind = if self.notes.has(variable, Decoration::NoPerspective) { "no_perspective" } else { "perspective" };

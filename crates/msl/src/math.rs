@@ -4,6 +4,8 @@ use chiaro_eval::{Numeric, Scalar, Shape};
 use chiaro_ir::Id;
 use chiaro_spirv::{ExecutionModel, GlslStd450 as Glsl, Op};
 
+use smallvec::SmallVec;
+
 use crate::composite::swizzle;
 use crate::expression::Expression;
 use crate::helper::Helper;
@@ -84,7 +86,7 @@ impl Writer<'_> {
     }
 
     pub fn math(&mut self, id: Id, op: Op) -> Option<Expression> {
-        let operands: Vec<_> = self.module.uses(id).collect();
+        let operands: SmallVec<[Id; 4]> = self.module.uses(id).collect();
         let function = match op {
             Op::ExtInst => return self.glsl_instruction(id, Glsl(self.literal(id, 1)), &operands[1..]),
             Op::Dot => "dot",
@@ -293,7 +295,7 @@ impl Writer<'_> {
         let second = self.temporary(second_type, zero);
         let first = self.temporary(first_type, Expression::call(function, [&value, &second]));
         let wanted = operands.get(1).map_or(self.operand(self.type_of(id), 1), |&pointer| self.pointee(pointer));
-        let second = self.convert(second, other, crate::types::numeric(self.module, wanted).unwrap_or(other));
+        let second = self.convert(second, other, self.numeric(wanted).unwrap_or(other));
         let Some(&pointer) = operands.get(1) else {
             return format!("{}{{{first}, {second}}}", self.type_name(self.type_of(id))).into();
         };

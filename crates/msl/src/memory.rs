@@ -7,7 +7,6 @@ use chiaro_spirv::{BuiltIn, Decoration, MemoryAccess, Op, StorageClass};
 use crate::expression::{Expression, Level};
 use crate::layout::Form;
 use crate::place::{Index, Part, Place};
-use crate::types::numeric;
 use crate::value::{SHARED, local_memory};
 use crate::writer::Writer;
 
@@ -51,7 +50,7 @@ impl Writer<'_> {
 
     fn as_vector(&self, form: &Form) -> Option<Numeric> {
         match *form {
-            Form::Plain(ty) => numeric(self.module, ty).filter(|ty| !ty.shape.is_matrix()),
+            Form::Plain(ty) => self.numeric(ty).filter(|ty| !ty.shape.is_matrix()),
             Form::Vector { ty, .. } => Some(ty),
             _ => None,
         }
@@ -68,7 +67,7 @@ impl Writer<'_> {
             ty = self.operand(ty, 0);
         }
         let is_loose = self.layouts.structs.get(&ty).is_some_and(|layout| layout.has_gaps());
-        is_loose || numeric(self.module, ty).is_some_and(|ty| ty.shape.rows() == 3)
+        is_loose || self.numeric(ty).is_some_and(|ty| ty.shape.rows() == 3)
     }
 
     /// The parameter `stored` of a helper, and its element `i`.
@@ -88,7 +87,7 @@ impl Writer<'_> {
             }
             Form::Vector { .. } => return Default::default(),
         };
-        match numeric(self.module, ty) {
+        match self.numeric(ty) {
             Some(matrix) if is_row_major => self.elements(&Form::Transposed(matrix)),
             Some(matrix) => (self.type_name(ty), matrix.shape.columns().to_string(), None),
             None => (self.type_name(ty), self.array_length(ty), None),
@@ -139,7 +138,7 @@ impl Writer<'_> {
 
     fn column_storer(&mut self, place: &Place) -> String {
         let matrix = match &place.form {
-            Form::Strided(strided) => numeric(self.module, strided.ty),
+            Form::Strided(strided) => self.numeric(strided.ty),
             Form::Transposed(matrix) => Some(*matrix),
             _ => None,
         };
@@ -157,7 +156,7 @@ impl Writer<'_> {
             && (MemoryAccess(mask).intersects(MemoryAccess::Volatile)
                 || self.notes.has(self.path(pointer).0, Decoration::Volatile));
         let ty = self.pointee(pointer);
-        let Some(scalar) = numeric(self.module, ty).filter(|ty| is_volatile && ty.shape == Shape::Scalar) else {
+        let Some(scalar) = self.numeric(ty).filter(|ty| is_volatile && ty.shape == Shape::Scalar) else {
             return place;
         };
         let (space, name) = (place.space, self.numeric_name(scalar));

@@ -1,6 +1,6 @@
 //! Identifiers that are harmless in Metal, and distinct.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// Keywords of C++ and of Metal, macros, and the types that are not numbers. Nothing may have these names.
 const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor break case catch char8_t char16_t char32_t \
@@ -42,6 +42,9 @@ const PREFIXES: &str = "chiaro_ CHIARO_ METAL_ M_ FLT_ HALF_ BFLT_ DBL_ FP_ CHAR
 const NUMBERS: [&str; 13] =
     ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double", "bfloat"];
 
+/// About as many as the lists hold.
+const RESERVED_WORDS: usize = 400;
+
 /// Longer names are cut, since a name is written far more often than it is read.
 const LONGEST: usize = 128;
 
@@ -69,8 +72,12 @@ pub(crate) struct Names {
 impl Names {
     pub fn new() -> Self {
         let lists = [(LIBRARY, Reach::Program), (USED, Reach::Function), (KEYWORDS, Reach::Member)];
+        let mut reserved = FxHashMap::with_capacity_and_hasher(RESERVED_WORDS, FxBuildHasher);
+        reserved.extend(
+            lists.iter().flat_map(|&(list, reach)| list.split_ascii_whitespace().map(move |word| (word, reach))),
+        );
         Self {
-            reserved: lists.iter().flat_map(|&(list, reach)| list.split(' ').map(move |word| (word, reach))).collect(),
+            reserved,
             prefixes: PREFIXES.split(' ').collect(),
             globals: Taken::default(),
             locals: Taken::default(),

@@ -3,7 +3,6 @@
 use chiaro_base::{IdMap, limits};
 use chiaro_ir::debug::LocationId;
 use chiaro_ir::{Editor, Id, Module, Operand};
-use chiaro_passes::Goal;
 use chiaro_spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -31,7 +30,7 @@ pub(crate) fn run(module: &mut Module, options: &Options) -> Result<Prepared, Pr
     check_depth(module).map_err(problem)?;
     chiaro_passes::legalize(module)
         .map_err(|illegal| Problem { message: illegal.message.into(), position: illegal.position })?;
-    chiaro_passes::run(module, Goal::Legality, &[]);
+    chiaro_passes::order_blocks(module);
     split_built_in_blocks(module, entry);
     crate::swizzle::gather(module);
 

@@ -7,7 +7,7 @@ use chiaro_spirv::{Dim, ExecutionModel, ImageOperands, Op};
 use crate::composite::swizzle;
 use crate::expression::{Expression, list};
 use crate::survey::Usage;
-use crate::types::{UINT, numeric, vector};
+use crate::types::{UINT, vector};
 use crate::value::SHARED;
 use crate::writer::Writer;
 
@@ -96,7 +96,7 @@ impl Writer<'_> {
     pub fn image(&self, handle: Id) -> Image {
         let (ty, usage) = (self.image_type(handle), self.survey.usage(handle));
         let (dim, is_storage) = (Dim(self.literal(ty, 1)), self.literal(ty, 5) == 2);
-        let scalar = numeric(self.module, self.operand(ty, 0)).map_or(Scalar::F32, |ty| ty.scalar);
+        let scalar = self.numeric(self.operand(ty, 0)).map_or(Scalar::F32, |ty| ty.scalar);
         let may_be_depth = matches!(dim, Dim::Dim2D | Dim::Rect | Dim::Cube) && !is_storage && scalar == Scalar::F32;
         // HLSL's types do not say that they hold depths. Their uses do.
         let is_depth = may_be_depth && (self.literal(ty, 2) == 1 || usage.contains(Usage::COMPARED));
@@ -343,7 +343,7 @@ impl Writer<'_> {
     /// Gives a texel of `count` components the type of `id`.
     fn texel_result(&mut self, id: Id, mut texel: Expression, image: Image, is_sparse: bool, count: u8) -> Expression {
         let (whole, mut own) = (self.type_of(id), vector(image.scalar, count));
-        let wanted = numeric(self.module, if is_sparse { self.operand(whole, 1) } else { whole }).unwrap_or(own);
+        let wanted = self.numeric(if is_sparse { self.operand(whole, 1) } else { whole }).unwrap_or(own);
         let mut residency = None;
         if is_sparse {
             self.require(SPARSE, "sparse textures");

@@ -69,10 +69,14 @@ pub(crate) struct Structs {
 }
 
 impl Writer<'_> {
+    pub fn numeric(&self, ty: Id) -> Option<Numeric> {
+        self.numerics[ty]
+    }
+
     /// The type of `value`, which must be a scalar, a vector or a matrix.
     pub fn numeric_of(&mut self, value: Id) -> Numeric {
         let ty = self.type_of(value);
-        numeric(self.module, ty).unwrap_or_else(|| {
+        self.numeric(ty).unwrap_or_else(|| {
             self.type_name(ty);
             self.fail::<()>("an instruction that works on numbers is given something else");
             UINT
@@ -111,7 +115,7 @@ impl Writer<'_> {
 
     /// The type of a value. An array's stride plays no part in it.
     pub fn type_name(&mut self, ty: Id) -> String {
-        if let Some(numeric) = numeric(self.module, ty) {
+        if let Some(numeric) = self.numeric(ty) {
             return self.numeric_name(numeric);
         }
         match self.module[ty].op {
@@ -170,7 +174,7 @@ impl Writer<'_> {
     }
 
     fn strided_length(&mut self, strided: &Strided) -> String {
-        match numeric(self.module, strided.ty) {
+        match self.numeric(strided.ty) {
             Some(matrix) if strided.is_row_major => matrix.shape.rows().to_string(),
             Some(matrix) => matrix.shape.columns().to_string(),
             None => self.array_length(strided.ty),

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use chiaro_base::IdMap;
+use chiaro_eval::Numeric;
 use chiaro_ir::debug::LocationId;
 use chiaro_ir::{EntryPoint, Id, Module, read_string};
 use chiaro_spirv::{Decoration, ExecutionMode, Op};
@@ -18,7 +19,7 @@ use crate::notes::Notes;
 use crate::prepare::Prepared;
 use crate::print::Printer;
 use crate::survey::Survey;
-use crate::types::Structs;
+use crate::types::{Structs, numeric};
 use crate::value::Values;
 use crate::{Options, Problem, Shader, Version};
 
@@ -34,6 +35,8 @@ pub(crate) struct Writer<'a> {
     /// The import of `GLSL.std.450`.
     pub glsl: Option<Id>,
     pub notes: Notes,
+    /// Of each type that is a scalar, a vector or a matrix.
+    pub numerics: IdMap<Id, Option<Numeric>>,
     pub survey: Survey,
     pub layouts: Layouts,
     pub names: Names,
@@ -64,7 +67,10 @@ impl<'a> Writer<'a> {
             |&id: &Id| module[id].op == Op::ExtInstImport && read_string(module.operands(id)) == "GLSL.std.450";
         let (entry, notes) = (&module.entry_points[prepared.entry], Notes::new(module));
         let glsl = module.globals.iter().copied().find(is_glsl);
+        let mut numerics = IdMap::default();
+        module.globals.iter().filter(|&&id| module[id].ty.is_none()).for_each(|&ty| numerics[ty] = numeric(module, ty));
         Ok(Self {
+            numerics,
             module,
             options,
             entry,

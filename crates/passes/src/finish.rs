@@ -8,7 +8,7 @@ use chiaro_spirv::{Op, StorageClass};
 use crate::Goal;
 use crate::build::type_of;
 use crate::facts::Facts;
-use crate::records::Pruner;
+use crate::records::{Pruner, sink_parts};
 
 pub(crate) fn run(mut ir: Editor, mut facts: Facts, mut functions: Vec<Function>) {
     if ir.globals.iter().any(|&id| ir[id].op == Op::TypeSampledImage) {
@@ -118,6 +118,7 @@ impl Needs {
         let can_show = self.showable_globals(ir, facts);
         let mut pruner = Pruner::default();
         for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
+            sink_parts(ir, block);
             pruner.prune(ir, block);
             for &id in &block.instructions {
                 let Some(record) = Some(id).filter(|&id| ir[id].op == RECORD).and_then(|id| ir.current_record(id))

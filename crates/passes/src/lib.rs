@@ -92,6 +92,14 @@ pub fn run(module: &mut Module, goal: Goal, passes: &[Pass]) {
     optimizer.finish();
 }
 
+/// Puts blocks in the order that [`chiaro_ir::Flow`] needs, and drops those that cannot be reached. Records may be left
+/// naming values that have gone, so the module is only for a back end that writes none.
+pub fn order_blocks(module: &mut Module) {
+    let mut functions = std::mem::take(&mut module.functions);
+    tidy::run(&mut Editor::new(module), &mut functions);
+    module.functions = functions;
+}
+
 /// Between passes, operands are up to date and blocks are [tidy](tidy::run).
 struct Optimizer<'a> {
     ir: Editor<'a>,

@@ -70,6 +70,18 @@ impl<IsDead: Fn(Id) -> bool> Salvager<'_, '_, IsDead> {
     }
 }
 
+/// The stores of one assignment to a split variable share a line. Where some have become records, those go behind the
+/// rest, so that a debugger which halts at the first store does not find the variable half written.
+pub(crate) fn sink_parts(ir: &Editor, block: &mut Block) {
+    let is_part = |id: Id| {
+        let is_value = |record: &Record| !record.path.is_empty() && !matches!(record.state, State::Memory(_));
+        ir[id].op == Op::Store || ir.record(id).is_some_and(is_value)
+    };
+    let location = |id: Id| ir.debug.locations[ir[id].location];
+    let go_together = |&left: &Id, &right: &Id| is_part(left) && is_part(right) && location(left) == location(right);
+    block.instructions.chunk_by_mut(go_together).for_each(|run| run.sort_by_key(|&id| ir[id].op != Op::Store));
+}
+
 /// Drops records that another overrides before any instruction runs.
 #[derive(Default)]
 pub(crate) struct Pruner {

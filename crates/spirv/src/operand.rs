@@ -1,7 +1,8 @@
 //! What each word of an instruction is, by the grammar.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use crate::binary::{Fault, Instruction, ReadError, read_string};
 use crate::grammar::{Category, Count, Entry, ExtendedSet, OperandShape};
@@ -27,8 +28,8 @@ struct Import {
 #[derive(Default)]
 pub struct Walker {
     /// Scalar numeric types, and the values that have one, by id.
-    numbers: HashMap<u32, NumberType>,
-    imports: HashMap<u32, Import>,
+    numbers: FxHashMap<u32, NumberType>,
+    imports: FxHashMap<u32, Import>,
     /// The operands to come, last first.
     expected: Vec<OperandShape>,
 }

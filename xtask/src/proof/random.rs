@@ -196,6 +196,12 @@ mod tests {
         assert!(tally.values > 10_000);
     }
 
+    /// A part that was to stay in memory is promoted after all, while a later part's store stays.
+    #[test]
+    fn a_split_variable_is_never_seen_half_written() {
+        assert_eq!(run_seeds(2_000_740..2_000_741).failures, [""; 0]);
+    }
+
     /// The modules differ in one character, so their lines and columns agree.
     #[test]
     fn a_wrong_result_and_a_wrong_value_are_both_found() {

@@ -59,6 +59,7 @@ pub fn read_numbered(words: &[u32]) -> Result<(Module, IdMap<Id, u32>), ReadErro
         described: Default::default(),
     };
     reader.module.reserve(parsed.instructions.len());
+    reader.ids.reserve(parsed.instructions.len());
     let first_function = parsed.instructions.iter().position(|raw| raw.op == Op::Function);
     let (declarations, code) = parsed.instructions.split_at(first_function.unwrap_or(parsed.instructions.len()));
     reader.globals(declarations)?;
@@ -165,6 +166,11 @@ impl Reader<'_> {
     /// The constants and strings that nothing but debug information names.
     fn only_described(&self) -> FxHashSet<u32> {
         let (mut described, mut used) = (FxHashSet::default(), FxHashSet::default());
+        let describes =
+            |raw: &Raw<'_>| raw.role != Role::Code || raw.op == Op::Line || raw.op == Op::Source && raw.words.len() > 2;
+        if !self.parsed.instructions.iter().any(describes) {
+            return described;
+        }
         for raw in &self.parsed.instructions {
             let named = self.parsed.operands(raw).filter(|&(kind, _)| kind != Kind::Literal).map(|(_, word)| word);
             match (raw.role, raw.op) {

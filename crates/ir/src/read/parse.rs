@@ -6,7 +6,7 @@ use chiaro_spirv::binary::{self, Fault};
 use chiaro_spirv::grammar::Category;
 use chiaro_spirv::operand::Walker;
 use chiaro_spirv::{Op, OperandKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::ReadError;
 
@@ -58,7 +58,9 @@ pub struct Parsed<'a> {
 
 impl<'a> Parsed<'a> {
     pub fn new(module: binary::Module<'a>, word_count: usize) -> Result<Self, ReadError> {
-        let (instructions, definitions) = (Vec::new(), FxHashMap::default());
+        let count = module.instructions().count();
+        let (instructions, definitions) =
+            (Vec::with_capacity(count), FxHashMap::with_capacity_and_hasher(count, FxBuildHasher));
         let mut parsed = Self { instructions, kinds: vec![Kind::Literal; word_count], definitions };
         let (mut walker, mut operands) = (Walker::default(), Vec::new());
         for instruction in module.instructions() {

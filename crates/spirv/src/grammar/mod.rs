@@ -123,7 +123,20 @@ pub fn instructions() -> &'static [Entry] {
 impl Op {
     /// What the grammar says of this instruction.
     pub fn entry(self) -> Option<&'static Entry> {
-        find(instructions(), self.into())
+        // The opcodes of SPIR-V 1.0 are nearly all that a module holds, and are looked up for every instruction.
+        const FIRST_OPCODES: usize = 512;
+        static POSITIONS: [u16; FIRST_OPCODES] = {
+            let (mut positions, mut at) = ([u16::MAX; FIRST_OPCODES], 0);
+            while (tables::ENTRIES[tables::CORE.0 as usize + at].number as usize) < FIRST_OPCODES {
+                positions[tables::ENTRIES[tables::CORE.0 as usize + at].number as usize] = at as u16;
+                at += 1;
+            }
+            positions
+        };
+        match POSITIONS.get(usize::from(self.0)) {
+            Some(&at) => instructions().get(usize::from(at)),
+            None => find(instructions(), self.into()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::{Result, shared, update, workspace};
+use crate::{Result, direct3d, metal, shared, trial, update, workspace};
 
 /// Each line is a count, then a tool and its arguments.
 const RECORD: &str = "xtask/conformance.txt";
@@ -64,29 +64,26 @@ pub fn binary() -> Result<std::path::PathBuf> {
 }
 
 fn judge(command: &str, chiaro: &Path) -> Result<Verdict> {
-    let own = match command {
-        _ if crate::direct3d::TASKS.iter().any(|task| command.starts_with(task)) => {
-            let verdicts = crate::direct3d::verdicts(&command.split_whitespace().collect::<Vec<_>>(), chiaro)?;
-            let (passed, failures, _) = crate::trial::tally(verdicts);
-            Some((passed, failures))
-        }
-        "trees" => Some(crate::trees::compare(chiaro)?),
-        "digests" => Some(crate::digests::compare()?),
-        "frames" => Some(crate::frames::compare(chiaro)?),
-        "kernels" => Some(crate::kernels::compare(chiaro)?),
-        "pictures" => Some(crate::pictures::compare(chiaro)?),
-        _ if crate::metal::TASKS.iter().any(|task| command.starts_with(task)) => {
-            Some(crate::metal::judge(command, chiaro)?)
-        }
-        _ => None,
+    let words: Vec<_> = command.split_whitespace().collect();
+    let counted = |verdicts| {
+        let (passed, failures, _) = trial::tally(verdicts);
+        (passed, failures)
     };
-    if let Some((passed, differences)) = own {
-        return Ok(Verdict { passed, failed: differences.len(), report: differences.join("\n") });
-    }
-    if let Some(what) = command.strip_prefix("proof ") {
-        let tally = crate::proof::judge(what, chiaro)?;
-        return Ok(Verdict { passed: tally.passed, failed: tally.failures.len(), report: tally.failures.join("\n") });
-    }
+    let (passed, failures) = match words[..] {
+        ["trees"] => crate::trees::compare(chiaro)?,
+        ["digests"] => crate::digests::compare()?,
+        ["frames"] => crate::frames::compare(chiaro)?,
+        ["kernels"] => crate::kernels::compare(chiaro)?,
+        ["pictures"] => crate::pictures::compare(chiaro)?,
+        ["proof", what] => crate::proof::judge(what, chiaro).map(|tally| (tally.passed, tally.failures))?,
+        [task, ..] if direct3d::TASKS.contains(&task) => counted(direct3d::verdicts(&words, chiaro)?),
+        [task, ..] if metal::TASKS.contains(&task) => counted(metal::verdicts(&words, &|| Ok(chiaro.into()))?),
+        _ => return judge_with_shared_tool(command, chiaro),
+    };
+    Ok(Verdict { passed, failed: failures.len(), report: failures.join("\n") })
+}
+
+fn judge_with_shared_tool(command: &str, chiaro: &Path) -> Result<Verdict> {
     let mut words = command.split_whitespace();
     let tool = shared().join("tools").join(words.next().unwrap_or_default());
     // The tools take a suite as the path of its folder.

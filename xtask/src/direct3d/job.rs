@@ -8,7 +8,7 @@ use chiaro::spirv::{self, Ids};
 use serde_json::Value;
 
 use crate::Result;
-use crate::proof::suite::{bytes, items, number, scalar};
+use crate::trial::case::{bytes, items, number, scalar};
 
 const PUSH_SPACE: u32 = 1000;
 const NO_BUFFER: u32 = u32::MAX;

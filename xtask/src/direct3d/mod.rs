@@ -10,8 +10,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::Result;
-use crate::proof::suite::{drop_in, items, number};
-use crate::trial::{Selection, Verdict, Verdicts, cases, expect, in_parallel, name_of, succeed};
+use crate::trial::case::{drop_in, items, name_of, number};
+use crate::trial::{Selection, Verdict, Verdicts, cases, expect, in_parallel, succeed};
 use job::Job;
 use native::Host;
 

@@ -2,11 +2,11 @@
 
 use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::text;
+use crate::trial::succeed;
 use crate::{Result, workspace};
 
 const COMMON: &str = "-fdeclspec -Xclang -cl-single-precision-constant -fno-exceptions -nostdinc -Werror=return-type \
@@ -36,22 +36,6 @@ pub struct Toolchain {
 
 fn sources() -> PathBuf {
     workspace().join("xtask/metal")
-}
-
-/// Fails with the first error that `command` reports.
-pub fn succeed(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = child.map_err(|error| format!("cannot run {:?}: {error}", command.get_program()))?;
-    // A program that fails early does not read its input, and its status says so.
-    child.stdin.take().map(|mut pipe| pipe.write_all(input));
-    let output = child.wait_with_output()?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    let said = String::from_utf8_lossy(&output.stderr);
-    let lines =
-        said.lines().skip_while(|line| !line.to_lowercase().contains("error") && !line.contains("threw")).take(2);
-    Err(format!("{}: {}", output.status, lines.map(str::trim).collect::<Vec<_>>().join(" | ")).into())
 }
 
 impl Toolchain {

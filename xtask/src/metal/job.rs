@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::clang::Unit;
 use super::text::{Declaration, declarations};
 use crate::Result;
-use crate::proof::suite::{bits, bytes, items, number, scalar};
+use crate::trial::case::{bits, bytes, items, number, scalar};
 
 /// The fields of `host::Object`.
 struct Object {

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::clang::{Toolchain, Unit};
 use super::job::Job;
-use super::run::{Trial, Verdict, Verdicts, in_parallel, run_all, translate};
+use super::run::{Trial, run_all, translate};
 use crate::proof::generate::{Floats, WORDS, generate};
-use crate::proof::suite::{items, number};
+use crate::trial::case::{items, number};
+use crate::trial::{Verdict, Verdicts, in_parallel};
 use crate::{Result, workspace};
 
 const BATCH: usize = 16;

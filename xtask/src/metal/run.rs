@@ -1,33 +1,16 @@
 //! Runs translated shaders on the stand-in, and compares what they write with what is expected.
 
-use std::sync::Mutex;
-
 use chiaro::msl::{self, Shader};
-use chiaro_eval::Scalar;
 use serde_json::Value;
 
 use super::clang::Toolchain;
 use super::job::Job;
-use crate::Result;
-use crate::proof::suite::{bits, items, number, scalar};
+use crate::trial::case::{items, number};
+use crate::trial::expect::compare;
+use crate::trial::{Verdict, Verdicts, in_parallel};
 
 /// How the refusals start that are for what Metal itself lacks.
 const LACKS: [&str; 5] = ["doubles", "64-bit atomics", "cooperative matrices", "8-bit floats", "4-bit floats"];
-
-#[derive(Clone)]
-pub enum Verdict {
-    Passed,
-    Failed(String),
-    Skipped(String),
-}
-
-impl From<Result> for Verdict {
-    fn from(outcome: Result) -> Self {
-        outcome.map_or_else(|error| Self::Failed(error.to_string()), |()| Self::Passed)
-    }
-}
-
-pub type Verdicts = Vec<(String, Verdict)>;
 
 pub struct Trial {
     pub job: Job,
@@ -42,26 +25,6 @@ pub fn translate(words: &[u32], options: &msl::Options) -> std::result::Result<S
         let lack = LACKS.iter().find(|lack| message.contains(&format!("Metal has no {lack}")));
         lack.map_or(Verdict::Failed(message), |&lack| Verdict::Skipped(lack.into()))
     })
-}
-
-/// `work` on each item, on all cores and in order.
-pub fn in_parallel<Item: Sync, Output: Send>(items: &[Item], work: impl Fn(&Item) -> Output + Sync) -> Vec<Output> {
-    let (waiting, done) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                for (index, item) in std::iter::from_fn(|| waiting.lock().ok()?.next()) {
-                    let output = work(item);
-                    if let Ok(mut done) = done.lock() {
-                        done.push((index, output));
-                    }
-                }
-            });
-        }
-    });
-    let mut done = done.into_inner().unwrap_or_default();
-    done.sort_by_key(|&(index, _)| index);
-    done.into_iter().map(|(_, output)| output).collect()
 }
 
 /// Most of a compile goes on the stand-in's templates, so `batch` shaders share one.
@@ -94,40 +57,4 @@ fn run_batch(toolchain: &Toolchain, trials: &[&Trial]) -> Vec<Verdict> {
             trials.iter().enumerate().map(|(index, trial)| run(index, trial).into()).collect()
         }
     }
-}
-
-/// By the rules of `execute`.
-fn compare(expected: &Value, bytes: &[u8]) -> Result {
-    let ty = scalar(expected);
-    let found = bytes
-        .chunks(ty.bytes() as usize)
-        .map(|bytes| bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)));
-    for (index, (value, got)) in
-        items(&expected["values"]).zip(found).enumerate().filter(|(_, (value, _))| !value.is_null())
-    {
-        let wanted = bits(ty, value);
-        let margin = expected["abs"].get(index).unwrap_or(&expected["abs"]).as_f64();
-        if got != wanted && !(ty.is_float() && is_close(ty, [got, wanted], expected["ulp"].as_u64(), margin)) {
-            let got = if ty.is_float() {
-                ty.to_f64(got).to_string()
-            } else {
-                ty.widen(got, value.as_i64() < Some(0)).to_string()
-            };
-            return Err(format!("buffer {} value {index} is {got}, expected {value}", expected["buffer"]).into());
-        }
-    }
-    Ok(())
-}
-
-fn is_close(ty: Scalar, bits: [u64; 2], ulps: Option<u64>, margin: Option<f64>) -> bool {
-    let ([got, wanted], sign) = (bits.map(|bits| ty.to_f64(bits)), 1i128 << (ty.bits() - 1));
-    let [first, second] = bits.map(i128::from).map(|bits| if bits & sign == 0 { bits } else { sign - bits });
-    let is_flushed = got == 0.0 && ty == Scalar::F32 && wanted.abs() < f32::MIN_POSITIVE.into();
-    got.is_nan() && wanted.is_nan()
-        || (ulps.is_some() || margin.is_some())
-            && got.is_finite()
-            && wanted.is_finite()
-            && (first.abs_diff(second) <= ulps.unwrap_or(0).into()
-                || (got - wanted).abs() <= margin.unwrap_or(0.0)
-                || is_flushed)
 }

@@ -6,12 +6,12 @@ use std::process::Command;
 use chiaro::msl;
 use serde_json::Value;
 
-use super::Selection;
-use super::clang::{Toolchain, Unit, succeed};
+use super::clang::{Toolchain, Unit};
 use super::job::Job;
-use super::run::{Trial, Verdict, Verdicts, in_parallel, run_all, translate};
-use crate::proof::suite::{drop_in, items};
-use crate::{Result, shared};
+use super::run::{Trial, run_all, translate};
+use crate::Result;
+use crate::trial::case::{drop_in, items, name_of};
+use crate::trial::{Selection, Verdict, Verdicts, cases, in_parallel, succeed};
 
 const BATCH: usize = 40;
 const PEER_FLAGS: &str = "--msl --msl-version 30100 --msl-force-native-arrays --msl-texture-buffer-native";
@@ -24,20 +24,9 @@ pub struct Suite<'a> {
 }
 
 impl<'a> Suite<'a> {
-    /// `name` is that of a shared suite, or the path of a folder like one.
     pub fn new(name: &str, selection: &'a Selection, chiaro: &'a Path) -> Result<Self> {
-        let folder = if Path::new(name).is_dir() { name.into() } else { shared().join("corpus").join(name) };
-        let text = std::fs::read_to_string(folder.join("cases.jsonl"))
-            .map_err(|error| format!("`{name}` is no suite: {error}"))?;
-        let mut cases: Vec<Value> = text.lines().map(serde_json::from_str).collect::<std::result::Result<_, _>>()?;
-        cases.retain(|case| name_of(case).contains(&selection.only) && case["expect"]["accept"] != false);
-        let files = match folder.join("files") {
-            files if files.is_dir() => files,
-            _ => String::from_utf8(succeed(Command::new(shared().join("tools/unpack")).arg(&folder), &[])?)?
-                .trim()
-                .into(),
-        };
-        Ok(Self { cases: cases.into_iter().step_by(selection.every).collect(), files, selection, chiaro })
+        let (cases, files) = cases(name, selection)?;
+        Ok(Self { cases, files, selection, chiaro })
     }
 
     pub fn compile(&self, case: &Value, module: &Path) -> Result {
@@ -84,10 +73,6 @@ impl<'a> Suite<'a> {
         let cases: Vec<_> = self.cases.iter().filter(has_stage).collect();
         in_parallel(&cases, |case| (name_of(case), check(case).unwrap_or_else(|verdict| verdict)))
     }
-}
-
-fn name_of(case: &Value) -> String {
-    case["name"].as_str().unwrap_or_default().into()
 }
 
 fn peer_text(words: &[u32]) -> std::result::Result<String, Verdict> {

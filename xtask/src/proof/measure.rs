@@ -10,7 +10,8 @@ use chiaro_ir::debug::{Home, State};
 use chiaro_passes::{Goal, optimize};
 use serde_json::Value;
 
-use super::suite::{cases, compile, drop_in};
+use super::suite::{cases, compile};
+use crate::trial::case::drop_in;
 use crate::{Result, shared};
 
 const EVERY: usize = 10;

@@ -5,7 +5,7 @@ mod compare;
 pub mod generate;
 mod measure;
 mod random;
-pub mod suite;
+mod suite;
 mod variables;
 
 use std::path::Path;

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use chiaro_eval::{Scalar, ScalarKind};
 use chiaro_interp::{Binding, Buffer, Inputs};
 use chiaro_ir::Module;
 use serde_json::Value;
@@ -11,6 +10,7 @@ use serde_json::Value;
 use super::Tally;
 use super::compare::Dispatch;
 use super::random::succeed;
+use crate::trial::case::{bits, bytes, drop_in, items, number, scalar};
 use crate::{Result, shared, workspace};
 
 /// The cases of a suite, but for those with texel buffers.
@@ -40,12 +40,6 @@ pub fn compile(mut compiler: Command, files: &Path, case: &Value, flags: &[&str]
     let arguments = items(&case["args"]).filter_map(Value::as_str);
     succeed(compiler.args(arguments).args(flags).arg(scratch()).current_dir(files))?;
     read_scratch()
-}
-
-pub fn drop_in(chiaro: &Path, case: &Value) -> Command {
-    let mut command = Command::new(chiaro);
-    command.args(case["tool"].as_str());
-    command
 }
 
 pub fn run_suite(suite: &str, chiaro: &Path) -> Result<Tally> {
@@ -82,14 +76,6 @@ pub fn count_executed(suite: &str, chiaro: &Path) -> Result {
     Ok(())
 }
 
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-pub fn number(value: &Value) -> u32 {
-    value.as_u64().unwrap_or(0) as u32
-}
-
 fn dispatch(case: &Value) -> Dispatch {
     let mut inputs = Inputs::default();
     for (index, buffer) in items(&case["buffers"]).enumerate() {
@@ -109,26 +95,4 @@ fn dispatch(case: &Value) -> Dispatch {
         .map(|constant| (number(&constant["id"]), bits(scalar(constant), &constant["values"][0])))
         .collect();
     Dispatch { groups: [0, 1, 2].map(|axis| number(&case["groups"][axis])), inputs, constants }
-}
-
-pub fn scalar(typed: &Value) -> Scalar {
-    let (letter, width) = typed["type"].as_str().unwrap_or("u32").split_at(1);
-    let kind = if letter == "f" { ScalarKind::Float } else { ScalarKind::Unsigned };
-    width.parse().ok().and_then(|width| Scalar::of(kind, width)).unwrap_or(Scalar::U32)
-}
-
-pub fn bits(scalar: Scalar, value: &Value) -> u64 {
-    let bits = match value.as_str() {
-        Some(pattern) => u64::from_str_radix(pattern.trim_start_matches("0x"), 16).ok(),
-        None if scalar.is_float() => value.as_f64().map(|value| scalar.from_f64(value)),
-        None => value.as_u64().or(value.as_i64().map(i64::cast_unsigned)),
-    };
-    scalar.truncate(bits.unwrap_or(0))
-}
-
-pub fn bytes(typed: &Value) -> Vec<u8> {
-    let scalar = scalar(typed);
-    items(&typed["values"])
-        .flat_map(|value| bits(scalar, value).to_le_bytes().into_iter().take(scalar.bytes() as usize))
-        .collect()
 }

@@ -4,7 +4,7 @@ use chiaro_eval::Scalar;
 use serde_json::Value;
 
 use crate::Result;
-use crate::proof::suite::{bits, items, scalar};
+use crate::trial::case::{bits, items, scalar};
 
 /// By the rules of `execute`.
 pub fn compare(expected: &Value, bytes: &[u8]) -> Result {

@@ -1,5 +1,6 @@
 //! What the tasks share that try a back end on the cases of a suite.
 
+pub mod case;
 pub mod expect;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use crate::{Result, shared};
+use case::name_of;
 
 #[derive(Clone)]
 pub enum Verdict {
@@ -67,10 +69,6 @@ pub fn cases(name: &str, selection: &Selection) -> Result<(Vec<Value>, PathBuf)>
         _ => String::from_utf8(succeed(Command::new(shared().join("tools/unpack")).arg(&folder), &[])?)?.trim().into(),
     };
     Ok((cases.into_iter().step_by(selection.every).collect(), files))
-}
-
-pub fn name_of(case: &Value) -> String {
-    case["name"].as_str().unwrap_or_default().into()
 }
 
 /// What the command prints, or else its first complaint.

@@ -11,7 +11,6 @@ mod dxil;
 mod files;
 mod formats;
 mod heap;
-mod heap;
 mod input;
 mod inspect;
 mod level;
@@ -36,7 +35,6 @@ static HEAP: heap::Heap = heap::Heap;
 
 fn main() -> ExitCode {
     heap::adopt();
-    heap::prepare();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|path| Path::new(path).file_stem());
     // A build starts a drop-in once for each shader, so they are picked before clap builds anything.

@@ -30,11 +30,8 @@ use std::process::ExitCode;
 /// A sentence for the user on why a step failed.
 type Result<T = ()> = std::result::Result<T, String>;
 
-#[global_allocator]
-static HEAP: heap::Heap = heap::Heap;
-
 fn main() -> ExitCode {
-    heap::adopt();
+    heap::prepare();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|path| Path::new(path).file_stem());
     // A build starts a drop-in once for each shader, so they are picked before clap builds anything.

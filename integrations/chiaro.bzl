@@ -8,6 +8,8 @@ def _chiaro_shader(ctx):
         arguments = [arguments],
         inputs = [ctx.file.src] + ctx.files.hdrs,
         outputs = [ctx.outputs.out],
+        # chiaro reads no variable. Some builds of Bazel need `--action_env` for their own wrapper of the process.
+        use_default_shell_env = True,
         mnemonic = "Chiaro",
         progress_message = "Compiling %{input}",
     )

@@ -17,4 +17,5 @@ void main() {
     color = fetch(image, float[2](sin(rest), max(abs(rest), dot(sum, sum))));
 }
 // check: Function Definition: split(f1;i1;vf2;b1; ( global float)
+// check: 0:?     Sequence
 // check: dot-product ( global float)

@@ -1,4 +1,18 @@
 //! What only HLSL has to choose. The defaults are DXC's.
+//!
+//! ```
+//! use chiaro::{FileIncluder, Options, Source, hlsl};
+//!
+//! let source = Source::new("clear.hlsl", "RWStructuredBuffer<uint> counts : register(u1);
+//!     [numthreads(64, 1, 1)] void main(uint index : SV_DispatchThreadID) { counts[index] = 0; }");
+//! let mut options = Options::default();
+//! options.hlsl.profile = Some("cs_6_0".parse()?);
+//! options.hlsl.shifts.push(hlsl::RegisterShift { letter: 'u', amount: 100, space: None });
+//!
+//! let words = chiaro::compile(&[source], &options, &mut FileIncluder::default()).output.expect("it is valid");
+//! assert!(chiaro::spirv::disassemble(&words, chiaro::spirv::Ids::Named)?.contains("%counts Binding 101"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use std::str::FromStr;
 

@@ -116,6 +116,16 @@ fn compile_hlsl<T>(_: &[Source], _: &Options, _: &mut dyn Includer, _: bool) -> 
 }
 
 /// Checks GLSL `sources`, taking those of one stage together, or one HLSL source.
+///
+/// ```
+/// use chiaro::{FileIncluder, Options, Source};
+///
+/// let source = Source::new("typo.vert", "#version 450\nvoid main() { gl_Position = position; }");
+/// let outcome = chiaro::check(&[source], &Options::default(), &mut FileIncluder::default());
+/// let error = &outcome.diagnostics[0];
+/// assert_eq!(error.location.as_ref().map(|place| place.line), Some(2));
+/// assert!(error.code == "undeclared-name" && chiaro::rules().any(|rule| rule.code == error.code));
+/// ```
 pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer) -> Outcome<()> {
     if sources.iter().any(|source| options.is_hlsl(source)) {
         let Outcome::<Vec<u32>> { output, diagnostics, dependencies, tree, reflection } =
@@ -144,6 +154,16 @@ pub fn check(sources: &[Source], options: &Options, includer: &mut dyn Includer)
 }
 
 /// Expands macros and includes. The text compiles to the same code as `source`, and names the same lines.
+///
+/// ```
+/// use chiaro::{FileIncluder, Options, Prelude, Source};
+///
+/// let mut options = Options::default();
+/// options.prelude.push(Prelude::Define("TILE".into(), "16".into()));
+/// let source = Source::new("tile.comp", "#version 450\nshared float tile[TILE];");
+/// let text = chiaro::preprocess(&source, &options, &mut FileIncluder::default()).output;
+/// assert!(text.is_some_and(|text| text.contains("16")));
+/// ```
 pub fn preprocess(source: &Source, options: &Options, includer: &mut dyn Includer) -> Outcome<String> {
     match options.is_hlsl(source) {
         #[cfg(feature = "hlsl")]

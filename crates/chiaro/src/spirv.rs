@@ -1,4 +1,25 @@
 //! SPIR-V between binary and the text that spirv-as and spirv-dis use.
+//!
+//! ```
+//! use chiaro::{Optimization, Source, spirv};
+//!
+//! let listing = Source::new("empty.spvasm", r#"
+//!     OpCapability Shader
+//!     OpMemoryModel Logical GLSL450
+//!     OpEntryPoint GLCompute %main "main"
+//!     OpExecutionMode %main LocalSize 1 1 1
+//!     %unused = OpTypeBool
+//!     %void = OpTypeVoid
+//!     %signature = OpTypeFunction %void
+//!     %main = OpFunction %void None %signature
+//!     %start = OpLabel
+//!     OpReturn
+//!     OpFunctionEnd"#);
+//! let words = spirv::assemble(&listing).output.expect("the listing is well formed");
+//! let optimised = spirv::optimize(&words, Optimization::Size).output.expect("the module is valid");
+//! assert!(!spirv::disassemble(&optimised, spirv::Ids::Named)?.contains("OpTypeBool"));
+//! # Ok::<(), spirv::Error>(())
+//! ```
 
 use chiaro_base::{Session, Span};
 use chiaro_spirv::IdStyle;

@@ -1,4 +1,18 @@
 //! What a shader asks of the program that runs it.
+//!
+//! ```
+//! use chiaro::{FileIncluder, Options, Source};
+//!
+//! let source = Source::new("sky.frag", "#version 450
+//!     layout(set = 1, binding = 2) uniform samplerCube sky;
+//!     void main() {}");
+//! let mut options = Options::default();
+//! options.reflect = true;
+//!
+//! let reflection = chiaro::compile(&[source], &options, &mut FileIncluder::default()).reflection.expect("it is valid");
+//! let sky = &reflection.resources[0];
+//! assert_eq!((sky.set, sky.binding), (1, 2));
+//! ```
 
 mod describe;
 

@@ -18,10 +18,11 @@ impl Printer<'_, '_> {
         match module[id].kind {
             StatementKind::Expression(value) => vec![(0, Node::Expression(value))],
             StatementKind::Declare { .. } => self.statements(0, &[id]),
+            StatementKind::Block(_) if self.is_silent(id) => Vec::new(),
             StatementKind::Block(list) => {
+                // A sequence is where its first statement is, and a silent one is nowhere.
                 let list = &module.statement_lists[list];
-                let first = list.iter().find(|&&statement| !self.is_silent(statement));
-                first.map_or_else(Vec::new, |&first| self.sequence(0, module[first].span.start, list))
+                self.sequence(0, if self.is_silent(list[0]) { 0 } else { module[list[0]].span.start }, list)
             }
             StatementKind::If { arms, otherwise } => self.if_chain(position, &module.arms[arms], otherwise),
             StatementKind::Switch { selector, cases, .. } => self.switch(position, selector, &module.cases[cases]),

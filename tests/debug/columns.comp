@@ -9,7 +9,7 @@ void main() {
 // check: OpFAdd
 // check-next: DebugLine {{%\w+}} %uint_6 %uint_6 %uint_9 %uint_20
 // check-next: OpFMul
-// check-next: DebugLine {{%\w+}} %uint_6 %uint_6 %uint_5 %uint_20
+// check-next: DebugLine {{%\w+}} %uint_6 %uint_6 %uint_7 %uint_20
 // check-next: OpStore
 // check-next: DebugLine {{%\w+}} %uint_7 %uint_7 %uint_1 %uint_1
 // check-next: OpReturn

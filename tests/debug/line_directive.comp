@@ -13,6 +13,6 @@ void main() {
 // check-not: [[main]]
 // check: DebugLine {{%\w+}} %uint_70 %uint_70
 // run: glslc -g -S -o -
-// check: OpLine {{%\w+}} 6 5
+// check: OpLine {{%\w+}} 6 7
 // check-next: OpStore %x %int_1
-// check-next: OpLine {{%\w+}} 70 5
+// check-next: OpLine {{%\w+}} 70 7

@@ -206,7 +206,8 @@ pub(crate) fn lower(
         nan_clamp: options.nan_clamp,
     };
     let mut module = chiaro_lower::lower(tree, session, &lowering).ok()?;
-    if tree.source.language == chiaro_spirv::SourceLanguage::HLSL
+    if (tree.source.language == chiaro_spirv::SourceLanguage::HLSL
+        || tree.features.contains(chiaro_hir::Features::NEEDS_INLINING))
         && let Err(illegal) = chiaro_passes::legalize(&mut module)
     {
         // Lines cost time, so they are only made once it is known that one is wanted.

@@ -235,6 +235,13 @@ impl Checker<'_> {
             ArrayLength::Fixed(length) => self.module.constants.int(length as i32),
             ArrayLength::Specialized(length) => length,
             ArrayLength::Unsized if self.is_runtime_array(base) => {
+                if self.place(base).is_some_and(|place| place.variable.is_none()) {
+                    return self.reject(
+                        Code::Array,
+                        span,
+                        "a buffer reference has no size, so this array has no `length()`",
+                    );
+                }
                 return self.push_unfolded(ExpressionKind::Length(base), TypeId::scalar(result), Precision::None, span);
             }
             ArrayLength::Unsized => {
@@ -255,6 +262,9 @@ impl Checker<'_> {
     pub fn read(&mut self, expression: ExpressionId) -> TypeId {
         if self.flags_in_use.intersects(Flags::WRITE_ONLY | Flags::EXPLICIT_INTERPOLATION) {
             self.check_readable(expression);
+        }
+        if self.language.stage == Stage::Mesh {
+            self.check_mesh_read(expression);
         }
         self.type_of(expression)
     }

@@ -2,8 +2,10 @@
 
 use chiaro_base::{List, Span, Symbol};
 use chiaro_hir::{
-    Argument, Constructor, Contents, ExpressionId, ExpressionKind, Flags, FunctionId, Passing, Precision, Type, TypeId,
+    Argument, Constructor, Contents, ExpressionId, ExpressionKind, Features, Flags, FunctionId, Passing, Precision,
+    Storage, Type, TypeId,
 };
+use chiaro_spirv::StorageClass;
 use smallvec::SmallVec;
 
 use crate::builtin::{Builtin, Overload};
@@ -148,6 +150,12 @@ impl Checker<'_> {
                 span,
                 "passing a resource from a descriptor heap to a function is not supported",
             );
+        }
+        if is_handle
+            && matches!(self.module[value].kind, ExpressionKind::Index { .. })
+            && self.place(value).is_some_and(|place| place.storage != Storage::Global(StorageClass::UniformConstant))
+        {
+            self.module.features |= Features::NEEDS_INLINING;
         }
         if !matches!(self.module.types.get(self.module.types.innermost(ty)), Type::Image(_)) {
             return;

@@ -170,7 +170,8 @@ impl Checker<'_> {
 
     #[inline]
     pub fn span_of(&self, expression: ExpressionId) -> Span {
-        self.module[expression].span
+        let Expression { kind, span, .. } = &self.module[expression];
+        if let &ExpressionKind::Assign { target, .. } = kind { self.module[target].span.to(*span) } else { *span }
     }
 
     pub fn is_error(&self, expression: ExpressionId) -> bool {

@@ -11,6 +11,7 @@ chiaro_base::codes! {
     Pragma = "pragma", "A pragma that GLSL defines must be well formed.", "#version 450\n#pragma optimize";
     Unavailable = "unavailable", "The feature needs another version, profile, stage or target, or an `#extension`.", "#version 450\nint64_t big;";
     Unsupported = "unsupported", "The feature is legal, but chiaro cannot compile it.", "#version 450\nsubroutine void shade();";
+    NotInVulkan = "not-in-vulkan", "GLSL allows this, but Vulkan forbids the SPIR-V that it becomes.", "";
     Reserved = "reserved-name", "Reserved words, and names that start with `gl_` or hold `__`, belong to the language.", "#version 450\nfloat gl_mine;";
     Undeclared = "undeclared-name", "A name must be declared before it is used.", "#version 450\nfloat x = missing;";
     Redeclared = "redeclared-name", "A name has one meaning in one scope.", "#version 450\nfloat x; int x;";

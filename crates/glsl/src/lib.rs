@@ -53,6 +53,7 @@ mod tree;
 mod type_name;
 mod type_parameter;
 mod variable;
+mod vulkan;
 
 use std::sync::Arc;
 

@@ -165,6 +165,10 @@ impl Checker<'_> {
         self.check_recursion();
         self.check_minimal_forms();
         self.size_open_arrays();
+        self.check_primitive_indices();
+        if self.language.is_vulkan() {
+            self.check_vulkan_environment();
+        }
         if self.options.link || self.stage_layout.has_workgroup_size() {
             self.check_derivative_group();
         }

@@ -1,8 +1,8 @@
-//! What GL_NV_mesh_shader has and Khronos's mesh shaders lack: outputs for each view, and a flat array of indices.
+//! The indices of a mesh, and GL_NV_mesh_shader's outputs for each view.
 
 use chiaro_base::Span;
 use chiaro_hir::{ArrayLength, Flags, TypeId};
-use chiaro_spirv::{ExecutionMode, ExecutionModel};
+use chiaro_spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use crate::availability::{Availability, extension};
 use crate::checker::Checker;
@@ -55,6 +55,23 @@ impl Checker<'_> {
     /// `ty` without the dimension that counts views.
     pub fn one_view(&self, ty: TypeId, flags: Flags) -> TypeId {
         self.module.types.as_array(ty).filter(|_| flags.contains(Flags::PER_VIEW)).map_or(ty, |(element, _)| element)
+    }
+
+    /// Each kind of primitive has its own array of indices.
+    pub fn check_primitive_indices(&mut self) {
+        const ARRAYS: [(BuiltIn, ExecutionMode); 3] = [
+            (BuiltIn::PrimitivePointIndicesEXT, ExecutionMode::OutputPoints),
+            (BuiltIn::PrimitiveLineIndicesEXT, ExecutionMode::OutputLinesEXT),
+            (BuiltIn::PrimitiveTriangleIndicesEXT, ExecutionMode::OutputTrianglesEXT),
+        ];
+        let Some(declared) = self.stage_layout.get(Setting::OutputPrimitive) else { return };
+        for (built_in, _) in ARRAYS.into_iter().filter(|(_, primitive)| primitive.0 != declared) {
+            let array = self.module.globals.iter().find(|&&id| self.module[id].qualifiers.built_in == Some(built_in));
+            if let Some(span) = array.and_then(|&id| self.first_uses[id]) {
+                let name = self.stage_layout.name_of(Setting::OutputPrimitive).unwrap_or_default();
+                self.error(Code::Layout, span, format!("these are not the indices of the shader's `{name}`"));
+            }
+        }
     }
 
     /// The length of `gl_PrimitiveIndicesNV`, once the stage's layout gives it.

@@ -151,13 +151,16 @@ impl Checker<'_> {
             }
             (None, self.coerce(value, ty, "the assigned value"))
         } else {
+            self.check_mesh_read(target);
             // This reads the target, but glslang lets it be `writeonly`, and real shaders rely on that.
             match self.type_binary(operator, target, value) {
                 Some(typed) if typed.left == target && typed.ty == ty => (Some(typed.op), typed.right),
                 _ => return self.reject_operands(operator, &[target, value], span),
             }
         };
-        self.push_unfolded(ExpressionKind::Assign { op, target, value }, ty, self.module[target].precision, span)
+        // The store stands at its operator, and `span_of` adds the target again.
+        let stored = operator.span.to(self.span_of(value));
+        self.push_unfolded(ExpressionKind::Assign { op, target, value }, ty, self.module[target].precision, stored)
     }
 
     pub fn conditional(

@@ -209,11 +209,17 @@ pub(crate) struct StageLayout {
     pub further_modes: Vec<Mode>,
     /// The value of `gl_EnableOpacityMicromapEXT`.
     pub opacity_micromaps: Option<ConstantId>,
+    /// Whether the shader calls `beginInvocationInterlockARB`.
+    pub has_critical_section: bool,
 }
 
 impl StageLayout {
     pub fn get(&self, setting: Setting) -> Option<u32> {
         self.values.iter().find(|value| value.0 == setting).map(|value| value.1)
+    }
+
+    pub fn span_of(&self, setting: Setting) -> Option<Span> {
+        self.values.iter().find(|value| value.0 == setting).map(|value| value.2)
     }
 
     /// The vertices that a geometry shader takes in, or that a tessellation control or mesh shader puts out.
@@ -408,6 +414,9 @@ impl Checker<'_> {
     /// Fills in the stage's defaults, and returns what it must declare and has not.
     pub fn complete_stage_layout(&mut self) -> Vec<&'static str> {
         let layout = &mut self.stage_layout;
+        if layout.has_critical_section {
+            layout.set_default(Interlock, M::PixelInterlockOrderedEXT.0);
+        }
         let vertices = Count(M::OutputVertices);
         let needed: &[(Setting, &str)] = match self.language.stage {
             Stage::TessellationControl => &[(vertices, "`layout(vertices = …) out;`")],

@@ -100,7 +100,11 @@ impl Lowerer<'_> {
             let ty = self.ir.pointer_type(pointer.memory.class, pointer.memory.pointee);
             let mut operands = ids(&[pointer.base]);
             operands.extend(pointer.indices.drain(..).map(Operand::Id));
-            pointer.base = self.emit(Op::AccessChain, Some(ty), &operands);
+            let part = self.emit(Op::AccessChain, Some(ty), &operands);
+            for &(_, decoration) in self.image_uses.iter().filter(|&&(whole, _)| whole == pointer.base) {
+                self.ir.decorate(part, decoration, &[]);
+            }
+            pointer.base = part;
             if pointer.memory.flags.contains(Flags::NON_UNIFORM) {
                 self.mark_non_uniform(pointer.base);
             }

@@ -147,6 +147,12 @@ impl Lowerer<'_> {
             };
             let operands = self.fixed_operands(&annotation.operands);
             self.ir.annotate(op, target, member, annotation.decoration, operands);
+            if matches!(
+                annotation.decoration,
+                Decoration::WeightTextureQCOM | Decoration::BlockMatchTextureQCOM | Decoration::BlockMatchSamplerQCOM
+            ) {
+                self.image_uses.push((target, annotation.decoration));
+            }
         }
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Lowerer<'a> {
     pub work: expression::Work,
     pub debug: debug::Describer,
     pub non_uniform: FxHashSet<Id>,
+    /// The decorations of Qualcomm's image processing, which the pointer to an element takes from its array.
+    pub image_uses: Vec<(Id, Decoration)>,
     /// The values that must be computed as written.
     pub precise: Vec<Id>,
 }
@@ -79,6 +81,7 @@ impl<'a> Lowerer<'a> {
             work: expression::Work::default(),
             debug: debug::Describer::default(),
             non_uniform: FxHashSet::default(),
+            image_uses: Vec::new(),
             precise: Vec::new(),
         }
     }

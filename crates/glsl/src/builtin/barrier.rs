@@ -146,7 +146,9 @@ impl Call<'_, '_> {
                     _ => Ordered::Control,
                 };
                 let scopes = self.arguments.len() - 2;
-                let mut operands = (0..scopes).map(|index| self.scope(index)).collect::<Checked<Operands>>()?;
+                let mut operands = (0..scopes)
+                    .map(|index| self.any_scope(index, index + 1 < scopes))
+                    .collect::<Checked<Operands>>()?;
                 let semantics = self.semantics(scopes, ordered)?;
                 operands.push(self.uint(semantics));
                 (op, operands)
@@ -173,11 +175,17 @@ impl Call<'_, '_> {
         self.fault(Code::Argument, None, &format!("{complaint}{stage}"))
     }
 
+    /// A scope of memory.
     pub fn scope(&mut self, index: usize) -> Checked<Operand> {
+        self.any_scope(index, false)
+    }
+
+    fn any_scope(&mut self, index: usize, is_of_execution: bool) -> Checked<Operand> {
         let constant = self.constant(index)?;
         if let Some(value) = self.checker.module.constants.as_integer(constant) {
             let scope = Scope(value as u32);
             self.ensure(scope != Scope::CrossDevice && scope.entry().is_some(), index, "needs a `gl_Scope…` here")?;
+            self.checker.check_scope(scope, is_of_execution, self.checker.span_of(self.value(index)));
             if scope == Scope::QueueFamily {
                 self.checker.module.features |= Features::VULKAN_MEMORY_MODEL;
             }

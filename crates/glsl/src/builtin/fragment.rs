@@ -133,6 +133,7 @@ impl Call<'_, '_> {
         if op == Op::EndInvocationInterlockEXT && !was_called(Op::BeginInvocationInterlockEXT) {
             return self.fault(Code::Argument, None, "must follow `beginInvocationInterlockARB`");
         }
+        self.checker.stage_layout.has_critical_section = true;
         self.give(op, &[]);
         Ok(())
     }

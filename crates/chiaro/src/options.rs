@@ -81,7 +81,10 @@ pub enum Language {
 impl Language {
     /// HLSL for a name that ends in `.hlsl` or `.hlsli`, and otherwise GLSL.
     pub fn from_path(path: impl AsRef<Path>) -> Self {
-        let is_hlsl = path.as_ref().extension().is_some_and(|suffix| suffix == "hlsl" || suffix == "hlsli");
+        let is_hlsl = path
+            .as_ref()
+            .extension()
+            .is_some_and(|suffix| suffix.eq_ignore_ascii_case("hlsl") || suffix.eq_ignore_ascii_case("hlsli"));
         if is_hlsl { Self::Hlsl } else { Self::Glsl }
     }
 }
@@ -168,7 +171,7 @@ stages! {
 impl Stage {
     /// The stage of a file named like `a.frag`, `a.frag.glsl` or `a.frag.hlsl`.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
-        let name = path.as_ref().file_name()?.to_string_lossy();
+        let name = path.as_ref().file_name()?.to_string_lossy().to_ascii_lowercase();
         let (_, suffix) =
             name.strip_suffix(".glsl").or(name.strip_suffix(".hlsl")).unwrap_or(&name).rsplit_once('.')?;
         Self::ALL.iter().copied().find(|stage| stage.suffix() == suffix)

@@ -141,13 +141,15 @@ impl Dialogue<'_, '_> {
 
     fn read_script(&mut self) -> Result {
         for bytes in io::stdin().lock().split(b'\n') {
-            let line = Source::decode("", &bytes.map_err(|error| format!("cannot read the commands: {error}"))?);
-            if self.echoes {
-                files::print(format!("{PROMPT}{}\n", line.text().trim()))?;
-            }
-            self.execute(line.text())?;
-            if self.console.has_quit {
-                break;
+            let lines = Source::decode("", &bytes.map_err(|error| format!("cannot read the commands: {error}"))?);
+            for line in lines.text().trim_end().split('\r') {
+                if self.echoes {
+                    files::print(format!("{PROMPT}{}\n", line.trim()))?;
+                }
+                self.execute(line)?;
+                if self.console.has_quit {
+                    return Ok(());
+                }
             }
         }
         Ok(())

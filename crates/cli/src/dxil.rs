@@ -11,11 +11,12 @@ pub fn list(file: &str, bytes: &[u8], output: &str) -> Result {
 
 /// No line of SPIR-V's text starts with these words.
 pub fn is_listing(text: &str) -> bool {
-    text.lines().any(|line| ["target ", "define ", "declare "].iter().any(|word| line.starts_with(word)))
+    text.split(['\n', '\r']).any(|line| ["target ", "define ", "declare "].iter().any(|word| line.starts_with(word)))
 }
 
 pub fn assemble(file: &str, text: &str, output: &str) -> Result {
-    files::write(output, chiaro_dxil::assemble(text).map_err(|error| format!("`{file}`, {error}"))?)
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    files::write(output, chiaro_dxil::assemble(&text).map_err(|error| format!("`{file}`, {error}"))?)
 }
 
 pub fn asks_for_dump(arguments: &[OsString]) -> bool {

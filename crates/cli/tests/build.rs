@@ -163,3 +163,28 @@ fn a_wrong_manifest_is_refused_with_the_cause() {
         assert!(said.contains(cause) && !project.path("build").exists(), "{said}");
     }
 }
+
+#[test]
+fn the_last_definition_of_a_macro_counts() {
+    let project = Project::new();
+    let shader = "[[shader]]\nfile = 'a.vert'\nflags = ['-DA=2']\ndefines = { B = 3 }\nmatrix = { C = [false] }";
+    project.put("chiaro.toml", &format!("flags = ['-DA', '-DB', '-DC', '-DD']\n{shader}"));
+    project.put("a.vert", "#version 450\n#if A != 2 || B != 3 || defined C || D != 1\n#error\n#endif\nvoid main() {}");
+    project.compiles(1);
+}
+
+#[test]
+fn a_folder_stands_for_its_manifest() {
+    let project = Project::new();
+    assert!(Command::new(env!("CARGO_BIN_EXE_chiaro")).arg("build").arg(project.path("")).status().unwrap().success());
+    project.compiles(0);
+}
+
+#[test]
+fn a_setting_that_would_do_nothing_is_refused() {
+    let project = Project::new();
+    for (setting, message) in [("targets = []", "is empty"), ("flags = ['--message-format=json']", "command line")] {
+        let said = project.put("chiaro.toml", &format!("[[shader]]\nfile = 'empty.vert'\n{setting}")).build();
+        assert!(said.contains(message), "{said}");
+    }
+}

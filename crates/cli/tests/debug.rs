@@ -228,3 +228,12 @@ fn mangled_commands_get_answers() {
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.stdout.ends_with(b"6 * 7 = 42\n"), "{:?}", errors.lines().rev().take(9).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_script_may_end_its_lines_in_any_way() {
+    let folder = workspace();
+    for end in ["\n", "\r\n", "\r"] {
+        let said = debug(folder.path(), "sum.comp", &["# Sums", "print 1 + 1", "quit", "print 3", ""].join(end));
+        assert!(said.ends_with("1 + 1 = 2\n(chiaro) quit\n"), "{said}");
+    }
+}

@@ -244,6 +244,9 @@ fn a_listing_assembles_to_its_module() {
     folder.succeeds("dis --raw-ids first.spv -o text.spvasm");
     folder.succeeds("asm text.spvasm -o second.spv");
     assert_eq!(folder.bytes("first.spv")[12..], folder.bytes("second.spv")[12..]);
+    folder.put("returns.spvasm", folder.text("text.spvasm").replace('\n', "\r"));
+    folder.succeeds("asm returns.spvasm -o third.spv");
+    assert_eq!(folder.bytes("first.spv")[..8], folder.bytes("third.spv")[..8]);
 }
 
 #[test]

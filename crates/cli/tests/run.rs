@@ -68,3 +68,16 @@ fn a_compiled_shader_fills_a_buffer_that_decodes() {
     let dropped = "warning: messages were dropped: the buffer needs 52 more bytes\n";
     assert_eq!(chiaro(&folder, "printf decode saved/0.bin --module hello.spv"), (0, HELLO.into(), dropped.into()));
 }
+
+#[test]
+fn a_scene_may_count_in_floats_but_gives_no_null() {
+    let folder = folder(&[
+        ("A.COMP", "#version 450\nbuffer B { uint groups; }; void main() { groups = gl_NumWorkGroups.x; }"),
+        ("floats.json", r#"{"groups": [3.0]}"#),
+        ("half.json", r#"{"groups": [3.5]}"#),
+        ("null.json", r#"{"buffers": {"groups": null}}"#),
+    ]);
+    assert_eq!(chiaro(&folder, "run A.COMP --scene floats.json").1, "groups: uint = 3\n");
+    assert!(chiaro(&folder, "run A.COMP --scene half.json").2.contains("a whole number"));
+    assert!(chiaro(&folder, "run A.COMP --scene null.json").2.contains("`null` is only for `expect`"));
+}

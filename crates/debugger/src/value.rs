@@ -136,9 +136,11 @@ impl<'a> Value<'a> {
             (&Type::Vector { component, count }, ..2) => {
                 Numeric { shape: Shape::vector(size(count)?), ..self.numeric(component, 2)? }
             }
-            (&Type::Matrix { vector, count, .. }, 0) => {
-                let column = self.numeric(vector, 1)?;
-                Numeric { shape: Shape::Matrix { columns: size(count)?, rows: column.shape.rows() }, ..column }
+            (&Type::Matrix { vector, count, column_major }, 0) => {
+                let (vector, count) = (self.numeric(vector, 1)?, size(count)?);
+                let (columns, rows) =
+                    if column_major { (count, vector.shape.rows()) } else { (vector.shape.rows(), count) };
+                Numeric { shape: Shape::Matrix { columns, rows }, ..vector }
             }
             _ => return None,
         })

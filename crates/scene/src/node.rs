@@ -124,7 +124,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn count(&self) -> Result<u32> {
-        let count = self.value.as_u64().and_then(|count| u32::try_from(count).ok());
+        let count = self.value.as_f64().filter(|&count| f64::from(count as u32) == count).map(|count| count as u32);
         count.ok_or_else(|| self.error("this must be a whole number from 0 to 4294967295"))
     }
 
@@ -150,6 +150,9 @@ impl<'a> Node<'a> {
 
     /// A number, a boolean or a bit pattern, as a `scalar`.
     pub fn bits(&self, scalar: Scalar) -> Result<u64> {
+        if self.value.is_null() {
+            return Err(self.error("this needs a value: `null` is only for `expect`"));
+        }
         let width = scalar.bits();
         if let Some(digits) = self.value.as_str().and_then(|text| text.strip_prefix("0x")) {
             let bits = u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= scalar.mask());

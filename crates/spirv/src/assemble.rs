@@ -42,8 +42,12 @@ impl Word<'_> {
 
 pub fn assemble(text: &str) -> Result<Vec<u32>> {
     let words = split(text)?;
-    let header =
-        |key: &str| text.lines().map_while(|line| line.strip_prefix(';')).find_map(|line| line.strip_prefix(key));
+    let header = |key: &str| {
+        text.lines()
+            .flat_map(|line| line.split('\r'))
+            .map_while(|line| line.strip_prefix(';'))
+            .find_map(|line| line.strip_prefix(key))
+    };
     let minor = header(" Version: 1.").and_then(|minor| minor.trim().parse().ok());
     let version = minor.map_or(Version::V1_6, |minor| Version { minor });
     let mut assembler = Assembler {

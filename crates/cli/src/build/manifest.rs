@@ -46,7 +46,7 @@ struct Shader {
 }
 
 #[derive(Deserialize, PartialEq, Eq, Hash)]
-#[serde(untagged, expecting = "a string, an integer, true or false")]
+#[serde(untagged, expecting = "expected a string, an integer, true or false: put a fraction in quotes")]
 pub enum Definition {
     Text(String),
     Number(i64),
@@ -142,6 +142,9 @@ impl Manifest {
         if recipe.is_module(&shader.file) || recipe.metal.msl_module.is_some() {
             return Err("SPIR-V as the input, and --msl-module, are only for `chiaro compile`".into());
         }
+        if targets.is_empty() {
+            return Err("`targets` is empty".into());
+        }
         for mut defines in shader.combinations()? {
             let stem = self.folder().join(shader.name(&defines)?).display().to_string();
             defines.extend(shader.defines.iter().map(|(name, value)| (name.as_str(), value)));
@@ -163,6 +166,9 @@ impl Group {
         };
         let Flags { recipe } =
             Flags::try_parse_from(flags.iter().map(|flag| with_equals(flag.into()))).map_err(complaint)?;
+        if flags.iter().any(|flag| flag.starts_with("--message-format")) {
+            return Err("in `flags`: --message-format belongs on the command line of `chiaro build`".into());
+        }
         Ok(Self { flags, includer: FileIncluder::new(&recipe.input.folders), recipe })
     }
 }

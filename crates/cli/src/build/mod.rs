@@ -17,12 +17,13 @@ use crate::{Result, files};
 use cache::{Cache, Stamp};
 use manifest::Manifest;
 
+const MANIFEST: &str = "chiaro.toml";
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub struct Build {
-    /// The project's description. Paths in it, and in messages, start from its folder
-    #[arg(default_value = "chiaro.toml")]
+    /// The project's description, or the folder that has it. Paths in it, and in messages, start from that folder
+    #[arg(default_value = MANIFEST)]
     manifest: PathBuf,
     /// Build again whenever a file changes
     #[arg(long)]
@@ -36,7 +37,10 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn run(&self) -> Result<bool> {
+    pub fn run(mut self) -> Result<bool> {
+        if self.manifest.is_dir() {
+            self.manifest.push(MANIFEST);
+        }
         let folder = Path::new(".").join(self.manifest.parent().unwrap_or(Path::new("")));
         // So that no output depends on where the project is, or on where the command was given.
         std::env::set_current_dir(folder)

@@ -134,8 +134,8 @@ fn prepare(stale: &[&Permutation<'_>], root: &Path, cache: &mut Cache) -> Result
 fn compile(plan: &Plan<'_>, number: usize, permutation: &Permutation<'_>, shared: &Mutex<Shared>) -> Option<usize> {
     let Permutation { group, file, target, ref defines, ref outputs } = *permutation;
     let (recipe, mut includer) = (&plan.groups[group].recipe, plan.groups[group].includer.clone());
-    let (mut options, defined) = (recipe.options(), defines.iter().filter(|it| *it.1 != Definition::IsDefined(false)));
-    options.prelude.extend(defined.map(|&(name, value)| Prelude::Define(name.into(), value.to_string())));
+    let mut options = recipe.options();
+    options.prelude = with_defines(options.prelude, defines);
     let job = Job { file, target, output: &outputs[0], reflection: outputs.get(1).map(String::as_str) };
     let (product, failure) = match recipe.make(job, options, &mut includer) {
         Ok(product) => {
@@ -151,4 +151,24 @@ fn compile(plan: &Plan<'_>, number: usize, permutation: &Permutation<'_>, shared
     shared.report.add(number, file, product.diagnostics, failure);
     let next = shared.inputs.len();
     Some(*shared.inputs.entry(inputs).or_insert(next)).filter(|_| is_success)
+}
+
+/// Of a macro's definitions the last counts: the project's flags come first, then the shader's, then `defines`.
+fn with_defines(mut prelude: Vec<Prelude>, defines: &[(&str, &Definition)]) -> Vec<Prelude> {
+    prelude.extend(defines.iter().map(|&(name, value)| match value {
+        Definition::IsDefined(false) => Prelude::Undefine(name.into()),
+        _ => Prelude::Define(name.into(), value.to_string()),
+    }));
+    let mut named = HashSet::new();
+    let counts = |line: &Prelude| match line {
+        Prelude::Define(name, _) => named.insert(name.clone()),
+        Prelude::Undefine(name) => {
+            named.insert(name.clone());
+            false
+        }
+        _ => true,
+    };
+    prelude = prelude.into_iter().rev().filter(counts).collect();
+    prelude.reverse();
+    prelude
 }

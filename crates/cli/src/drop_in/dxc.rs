@@ -30,6 +30,7 @@ Takes DXC's command line. A flag may start with / for -, and @FILE holds more ar
   -validator-version VERSION, -pack-optimized, -all-resources-bound, -res-may-alias
   -printf-binding REGISTER SPACE, -printf-shader-id ID
   -Zi, -fspv-debug=vulkan[-with-source]      SPIR-V's lines; its full debug information
+  -fdebug-prefix-map=OLD=NEW                 the start of paths in debug information
   -fspv-target-env=ENV, -fspv-extension=NAME, -fspv-entrypoint-name=NAME, -fspv-reflect
   -fspv-flatten-resource-arrays, -fspv-enable-maximal-reconvergence, -fspv-use-legacy-buffer-matrix-order
   -fvk-use-gl-layout, -fvk-use-dx-layout, -fvk-use-scalar-layout

@@ -32,6 +32,7 @@ A FILE that ends in .conf sets limits, and @FILE holds more arguments.
   -DNAME[=VALUE], -UNAME, -PTEXT, -IFOLDER    macros, preamble and includes
   -e NAME, --source-entrypoint NAME           the entry point's name in the module, and in the source
   -g, -gV, -gVS, -g0, -O, -Os, -Od            debug information and optimisation
+  -fdebug-prefix-map=OLD=NEW                  the start of paths in debug information
   -R, --aml, --amb, --shift-KIND-binding ...  relaxed rules, locations and bindings
   --invert-y, --nan-clamp
   --quiet, -s, -w, --error-column, --absolute-path

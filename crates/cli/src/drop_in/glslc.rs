@@ -27,6 +27,7 @@ A FILE of - is standard input, and @FILE holds more arguments.
   -fshader-stage=STAGE, -std=VERSION, -x glsl
   -DNAME[=VALUE], -I FOLDER               macros and includes
   -g, -gVS, -O, -Os, -O0                  lines or full debug information; optimisation
+  -fdebug-prefix-map=OLD=NEW              the start of paths in debug information
   -fauto-bind-uniforms, -fauto-map-locations, -fKIND-binding-base [STAGE] AMOUNT
   -finvert-y, -fnan-clamp
   -flimit=SETTINGS, -flimit-file FILE, --show-limits

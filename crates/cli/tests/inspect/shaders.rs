@@ -73,3 +73,23 @@ fn a_module_without_debug_information_says_how_to_get_it() {
     assert_has(&outcome.errors, &["no debug information", "compile -g"]);
     assert_has(&chiaro(folder.path(), "inspect a.spv --frames"), &["32\tweigh\n"]);
 }
+
+#[test]
+fn a_matrix_has_its_own_name_in_either_order() {
+    let folder = folder();
+    let block = "layout(binding = 0) buffer B { layout(row_major) mat3x2 rows; mat3x2 columns; };";
+    std::fs::write(folder.path().join("a.comp"), format!("#version 450\n{block} void main() {{ rows = columns; }}"))
+        .unwrap();
+    chiaro(folder.path(), "compile -g a.comp -o a.spv");
+    assert_has(&chiaro(folder.path(), "inspect a.spv"), &["\trows: mat3x2\n", "\tcolumns: mat3x2\n"]);
+}
+
+#[test]
+fn a_listing_may_end_its_lines_with_carriage_returns() {
+    let folder = folder();
+    let path = |name| folder.path().join(name);
+    std::fs::write(path("b.ll"), std::fs::read_to_string(path("sample.ll")).unwrap().replace('\n', "\r")).unwrap();
+    chiaro(folder.path(), "asm sample.ll -o a.dxil");
+    chiaro(folder.path(), "asm b.ll -o b.dxil");
+    assert_eq!(std::fs::read(path("a.dxil")).unwrap(), std::fs::read(path("b.dxil")).unwrap());
+}

@@ -53,6 +53,9 @@ impl Call<'_, '_> {
     pub(super) fn print(&mut self) -> Result {
         let (text, is_hexadecimal) =
             self.rest.strip_prefix("/x").map_or((self.rest, false), |rest| (rest.trim(), true));
+        if text.starts_with('/') {
+            return Err(self.usage());
+        }
         let expression = self.expression(text)?;
         let value = shown(&expression, &self.view()?, Style { is_hexadecimal, ..Style::FULL })?;
         self.say(format_args!("{text} = {value}"));

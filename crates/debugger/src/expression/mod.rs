@@ -80,7 +80,7 @@ fn evaluate<'a>(node: &Node, view: &View<'_, 'a>) -> Result<Value<'a>> {
         Node::Name(name) => return view.look_up(name),
         Node::Member(whole, name) => return member(evaluate(whole, view)?, name, view),
         Node::Index(whole, index) => return element(evaluate(whole, view)?, numbers(index, view)?, view),
-        Node::Conditional(parts) => return evaluate(&parts[if truth(&parts[0], view)? { 1 } else { 2 }], view),
+        Node::Conditional(parts) => return choose(parts, view),
         &Node::Literal(scalar, bits) => Numbers::scalar(scalar, bits),
         &Node::Fraction(exact) => Numbers::scalar(Scalar::F32, Scalar::F32.from_f64(exact)),
         Node::Call(name, arguments) => return call(name, arguments, view),
@@ -94,6 +94,19 @@ fn evaluate<'a>(node: &Node, view: &View<'_, 'a>) -> Result<Value<'a>> {
         },
     };
     Ok(Value::computed(view.sites.shader, computed))
+}
+
+/// The side that is not chosen need not have a value. If it has one, it has a say in the type.
+fn choose<'a>([condition, sides @ ..]: &[Node; 3], view: &View<'_, 'a>) -> Result<Value<'a>> {
+    let chosen = usize::from(!truth(condition, view)?);
+    // Each side is evaluated once, or a nest of these would take exponential time.
+    let (value, other) = (evaluate(&sides[chosen], view)?, numbers(&sides[1 - chosen], view));
+    Ok(match (view.reader.numbers(&value), other) {
+        (Ok(own), Ok(other)) if own.ty().scalar != other.ty().scalar => {
+            Value::computed(view.sites.shader, convert(own, operators::common_scalar(&[own, other])))
+        }
+        _ => value,
+    })
 }
 
 fn call<'a>(name: &str, arguments: &[Node], view: &View<'_, 'a>) -> Result<Value<'a>> {

@@ -184,12 +184,13 @@ impl Importer<'_> {
                     times(&part, count),
                 )
             }
-            debug::Type::Matrix { vector, count, .. } => {
+            debug::Type::Matrix { vector, count, column_major } => {
                 let part = self.type_name(vector, depth);
                 let (start, inner) =
                     part.name.split_at(part.name.floor_char_boundary(part.name.len().saturating_sub(1)));
+                let shape = if column_major { format!("{count}x{inner}") } else { format!("{inner}x{count}") };
                 (
-                    format!("{}{count}x{inner}", if is_glsl { start.replace("vec", "mat") } else { start.into() }),
+                    format!("{}{shape}", if is_glsl { start.replace("vec", "mat") } else { start.into() }),
                     times(&part, count),
                 )
             }

@@ -290,7 +290,8 @@ fn declared_flags(program: &Program<'_>, shader: &Shader) -> Flags {
         (Flags::EARLY_LAYERS, has_early_layers),
         (Flags::STENCIL, has(List::Outputs, &[Meaning::Stencil])),
         (Flags::BARYCENTRICS, has(List::Inputs, &[Meaning::Barycentrics])),
-        (Flags::SHADING_RATE, List::ALL.into_iter().any(|list| has(list, &[Meaning::ShadingRate]))),
+        // The validator does not count a mesh's primitives.
+        (Flags::SHADING_RATE, [List::Inputs, List::Outputs].into_iter().any(|list| has(list, &[Meaning::ShadingRate]))),
     ];
     rows.into_iter().filter(|row| row.1).map(|row| row.0).collect()
 }
@@ -311,7 +312,12 @@ impl Program<'_> {
             (Flags::MANY_WRITABLE, writable > 8),
             (
                 Flags::WRITABLE_EVERYWHERE,
-                writable > 0 && !self.options.is_library && self.shaders.iter().any(is_geometric),
+                writable > 0
+                    && if self.options.is_library {
+                        self.options.validator < 8
+                    } else {
+                        self.shaders.iter().any(is_geometric)
+                    },
             ),
         ];
         self.shaders

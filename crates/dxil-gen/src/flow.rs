@@ -160,6 +160,8 @@ impl Generator<'_> {
         };
         let (action, operands) = match (op, exit) {
             (Op::Branch, _) => (Action::Branch, vec![target(self, 0)]),
+            // A loop that only runs once. Its merge is reached either way.
+            (Op::BranchConditional, _) if self.is_dead_back_edge(operands) => (Action::Branch, vec![target(self, 2)]),
             (Op::BranchConditional, _) => {
                 (Action::Branch, vec![self.scalar(operands, 0), target(self, 1), target(self, 2)])
             }
@@ -183,6 +185,11 @@ impl Generator<'_> {
             _ => (self.end_shader(op, operands), Vec::new()),
         };
         self.emit(action, Ty::Void, &operands);
+    }
+
+    fn is_dead_back_edge(&mut self, operands: &[Operand]) -> bool {
+        let (is_never, frame) = (self.scalar(operands, 0).bits() == Some(0), self.frame());
+        is_never && operands[1].as_id().is_some_and(|label| frame.flow.position(label) <= frame.position)
     }
 
     /// Gives the action that ends the block.

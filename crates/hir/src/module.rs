@@ -93,6 +93,8 @@ bitflags::bitflags! {
         const TRUE_REFERENCES = 1 << 2;
         /// In Direct3D's constant buffers, members of minimum precision share no row with others.
         const PRECISION_ROWS = 1 << 3;
+        /// An assignment evaluates its value before its target.
+        const VALUE_FIRST = 1 << 4;
     }
 }
 

@@ -72,7 +72,8 @@ impl<'a> Checker<'a> {
             file,
             extensions: Vec::new(),
         };
-        let mut module = hir::Module { source, features: Features::TRUE_REFERENCES, ..hir::Module::default() };
+        let features = Features::TRUE_REFERENCES | Features::VALUE_FIRST;
+        let mut module = hir::Module { source, features, ..hir::Module::default() };
         module.features.set(Features::PRECISION_ROWS, options.is_for_direct3d);
         module.expressions.reserve(tree.nodes.len() * 3 / 2);
         let mut scopes = Arena::default();

@@ -111,7 +111,10 @@ impl<'a> Checker<'a> {
         }
         let holds = self.holds_as_member(ty, declared.modifiers);
         if holds.contains(Holds::RESOURCES) {
-            return self.global_resource(declared);
+            let is_mixed = self.options.is_for_direct3d && holds.contains(Holds::DATA);
+            let ty = is_mixed.then(|| self.without_resources(ty)).transpose()?;
+            let data = ty.map(|ty| self.bound_global(Declared { ty, ..declared })).transpose()?;
+            return self.global_resource(declared, data);
         }
         if holds.contains(Holds::STATE) {
             return self.fail(Code::Type, format!("a global `{}` must be `static`", self.spell(ty)));

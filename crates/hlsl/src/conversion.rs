@@ -13,31 +13,38 @@ use crate::{Checked, Code};
 /// How poor a match a conversion is. The costs of a call's arguments add up, and each kind outweighs those before it.
 pub type Cost = u64;
 
-const RESHAPE: Cost = 1 << 8;
-const PROMOTION: Cost = 1 << 16;
-const CONVERSION: Cost = 1 << 24;
-const SPLAT: Cost = 1 << 32;
-const NARROWING: Cost = 1 << 40;
+const RESHAPE: Cost = 1 << 10;
+const SPLAT: Cost = 1 << 16;
+const PROMOTION: Cost = 1 << 22;
+const SIGN_CHANGE: Cost = 1 << 28;
+const CONVERSION: Cost = 1 << 34;
+const INTEGER_TO_FLOAT: Cost = 1 << 40;
 const TRUNCATION: Cost = 1 << 48;
 
+/// The kinds are those by which DXC chooses. What is added to them settles calls that DXC finds ambiguous.
 fn base_cost(from: Base, to: Base) -> Cost {
     let (source, target) = (from.scalar(), to.scalar());
     let width = |base: Base| if base.is_relaxed() { 15 } else { base.scalar().bits() - u32::from(base == Base::Half) };
+    let distance = Cost::from(width(to).abs_diff(if from == Base::Bool { 32 } else { width(from) }));
+    let loses_sign = from.is_integer() && to.is_integer() && source.is_signed() && !target.is_signed();
     match (from, to) {
         _ if from == to => 0,
         (Base::LiteralInt, Base::Int) | (Base::LiteralFloat, Base::Float) => 1,
         (Base::LiteralInt, Base::Uint) => 2,
-        (Base::LiteralInt, _) if to.is_integer() => 3 + Cost::from(!target.is_signed()),
+        (Base::LiteralInt, _) if to.is_integer() => 3 + Cost::from(loses_sign),
         (Base::LiteralFloat, _) if to.is_float() => 3,
-        (Base::LiteralInt, Base::Float) | (Base::LiteralFloat, Base::Int) => CONVERSION,
-        (Base::LiteralInt | Base::LiteralFloat, _) => CONVERSION + 1,
-        _ if to != Base::Bool && width(to) < width(from) => NARROWING + Cost::from(source.kind() != target.kind()),
-        _ if source.kind() == target.kind() => PROMOTION + Cost::from(width(to) - width(from)),
-        _ => {
-            CONVERSION
-                + Cost::from(from.is_integer() != to.is_integer()) * 64
-                + Cost::from(width(to).abs_diff(width(from).max(32)))
+        (Base::LiteralInt, _) if to.is_float() => INTEGER_TO_FLOAT + Cost::from(to != Base::Float),
+        (Base::LiteralInt | Base::LiteralFloat, _) => CONVERSION + Cost::from(to != Base::Int),
+        (Base::Bool, _) => CONVERSION + distance + 64 * Cost::from(to.is_float()),
+        (_, Base::Bool) => CONVERSION + 128,
+        _ if from.is_integer() && to.is_float() => {
+            INTEGER_TO_FLOAT + distance + PROMOTION * Cost::from(to == Base::Half)
         }
+        _ if from.is_float() && to.is_integer() => CONVERSION + 64 + distance,
+        _ if width(to) < width(from) => CONVERSION + distance + RESHAPE * Cost::from(loses_sign),
+        _ if source.kind() == target.kind() => PROMOTION + distance,
+        _ if loses_sign && width(to) > width(from) => PROMOTION + 64 + distance,
+        _ => SIGN_CHANGE + distance,
     }
 }
 
@@ -120,7 +127,7 @@ impl Checker<'_> {
                 format!("cannot convert `{}` to `{}`{hint}", self.spell(value.ty), self.spell(to)),
             );
         };
-        if cost >= TRUNCATION && to.as_number().is_some() {
+        if cost >= TRUNCATION && to.as_number().is_some() && !self.tree.may_truncate.contains(&span.start) {
             self.warn(
                 Code::Truncation,
                 span,
@@ -235,13 +242,20 @@ impl Checker<'_> {
 
     /// The base that a literal takes where nothing asks for another.
     pub fn concrete_base(&self, value: Value, base: Base) -> Base {
-        match (base, self.module.integer_of(value.expression)) {
-            (Base::LiteralFloat, _) => Base::Float,
-            (Base::LiteralInt, Some(0x8000_0000..=0xffff_ffff)) => Base::Uint,
-            (Base::LiteralInt, Some(..-0x8000_0000 | 0x1_0000_0000..)) => Base::Int64,
-            (Base::LiteralInt, _) => Base::Int,
-            _ => base,
+        if base != Base::LiteralInt {
+            return if base == Base::LiteralFloat { Base::Float } else { base };
         }
+        // Any arm of a `?:` between literals may need the room.
+        let (mut pending, mut widest) = (SmallVec::<[_; 4]>::from_slice(&[value.expression]), Base::Int);
+        while let Some(expression) = pending.pop() {
+            match (self.module[expression].kind, self.module.integer_of(expression)) {
+                (Kind::Conditional { accept, reject, .. }, _) => pending.extend([accept, reject]),
+                (_, Some(0x8000_0000..=0xffff_ffff)) => widest = widest.max(Base::Uint),
+                (_, Some(..-0x8000_0000 | 0x1_0000_0000..)) => widest = Base::Int64,
+                _ => {}
+            }
+        }
+        widest
     }
 
     pub fn concrete(&mut self, value: Value) -> Checked<Value> {

@@ -4,18 +4,32 @@ use std::sync::Arc;
 
 use chiaro_base::{Session, Source};
 use chiaro_preprocess::{Dialect, Directive, DirectiveKind, Includer, Preprocessor, Rules, Token, TokenKind};
+use rustc_hash::FxHashSet;
 
+use crate::syntax::Modifiers;
 use crate::{Code, Options, Stage};
 
 pub struct Hlsl<'a> {
     options: &'a Options,
-    is_row_major: bool,
+    default_order: Modifiers,
+    /// Whether truncation goes without a warning, and whether it did at each `#pragma dxc diagnostic push`.
+    ignores_conversions: bool,
+    pushed: Vec<bool>,
 }
 
 impl<'a> Hlsl<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, is_row_major: options.row_major }
+        Self {
+            options,
+            default_order: default_order(options.row_major),
+            ignores_conversions: false,
+            pushed: Vec::new(),
+        }
     }
+}
+
+fn default_order(is_row_major: bool) -> Modifiers {
+    if is_row_major { Modifiers::ROW_MAJOR_BY_DEFAULT } else { Modifiers::empty() }
 }
 
 /// The number that `__SHADER_TARGET_STAGE` has for each profile.
@@ -74,7 +88,12 @@ impl Dialect for Hlsl<'_> {
         let words: Vec<_> = directive.tokens.iter().map(|token| token.spelling(&session.symbols)).collect();
         match words[..] {
             ["pack_matrix", "(", order @ ("row_major" | "column_major"), ")"] => {
-                self.is_row_major = order == "row_major"
+                self.default_order = default_order(order == "row_major") | Modifiers::ORDER_BY_PRAGMA
+            }
+            ["dxc", "diagnostic", "push"] => self.pushed.push(self.ignores_conversions),
+            ["dxc", "diagnostic", "pop"] => self.ignores_conversions = self.pushed.pop().unwrap_or_default(),
+            ["dxc", "diagnostic", level, "\"-Wconversion\"" | "\"-Weverything\""] => {
+                self.ignores_conversions = level == "ignored"
             }
             ["pack_matrix", ..] => {
                 session
@@ -92,8 +111,10 @@ pub struct Tokens {
     pub list: Vec<Token>,
     pub has_templates: bool,
     pub has_vulkan_attributes: bool,
-    /// The tokens at which the default order of matrices flips. It starts as column-major.
-    order_changes: Vec<usize>,
+    /// Where the tokens start at which a pragma allows truncation.
+    pub may_truncate: FxHashSet<u32>,
+    /// The tokens at which the default order of matrices changes. It starts as column-major.
+    order_changes: Vec<(usize, Modifiers)>,
 }
 
 impl Tokens {
@@ -106,22 +127,26 @@ impl Tokens {
     ) -> Option<Self> {
         let mut preprocessor = Preprocessor::new(session, source, &options.prelude, includer);
         let (mut dialect, mut list, mut order_changes) = (Hlsl::new(options), Vec::<Token>::new(), Vec::new());
+        let mut may_truncate = FxHashSet::default();
         while list.last().is_none_or(|last| last.kind != TokenKind::End) {
             let token = preprocessor.next(session, &mut dialect);
-            if dialect.is_row_major != (order_changes.len() % 2 == 1) {
-                order_changes.push(list.len());
+            if dialect.default_order != order_changes.last().map_or(Modifiers::empty(), |&(_, order)| order) {
+                order_changes.push((list.len(), dialect.default_order));
             }
+            may_truncate.extend(dialect.ignores_conversions.then_some(token.span.start));
             list.push(token);
         }
         (!preprocessor.aborted()).then_some(Self {
             list,
             has_templates: options.version >= 2021,
             has_vulkan_attributes: !options.is_for_direct3d,
+            may_truncate,
             order_changes,
         })
     }
 
-    pub fn is_row_major_at(&self, position: usize) -> bool {
-        self.order_changes.partition_point(|&change| change <= position) % 2 == 1
+    pub fn default_order_at(&self, position: usize) -> Modifiers {
+        let earlier = &self.order_changes[..self.order_changes.partition_point(|change| change.0 <= position)];
+        earlier.last().map_or(Modifiers::empty(), |change| change.1)
     }
 }

@@ -151,6 +151,11 @@ impl Checker<'_> {
         use BinaryOp as Binary;
         let (op, mut first, mut second) = (operation(operator), self.number_of(left)?, self.number_of(right)?);
         let is_shift = matches!(op, Binary::ShiftLeft | Binary::ShiftRight);
+        // As in DXC, a literal takes the type of an unsigned count.
+        let takes_count_type = is_shift && (first.base, second.base) == (Base::LiteralInt, Base::Uint);
+        if takes_count_type && self.concrete_base(left, first.base) != Base::Int64 {
+            (left, first.base) = (self.with_base(left, Base::Uint)?, Base::Uint);
+        }
         let is_literal = first.base.is_literal() && (is_shift || second.base.is_literal());
         if is_literal && self.constant_of(left).and(self.constant_of(right)).is_none() {
             (left, right) = (self.concrete(left)?, self.concrete(right)?);
@@ -207,7 +212,7 @@ impl Checker<'_> {
             return Ok(self.value(kind, ty));
         }
         let mut setup = Setup::new();
-        let (target, right) = (self.pin(target, &mut setup)?, self.snapshot(right, &mut setup));
+        let (right, target) = (self.snapshot(right, &mut setup), self.pin(target, &mut setup)?);
         let left = self.cast(target, left.ty)?;
         let result = self.arithmetic(operation(operator), left, right, ty);
         let result = if matches!(target.ty, Type::Enumeration(_)) {

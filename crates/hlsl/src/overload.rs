@@ -20,7 +20,7 @@ pub struct Request<'r> {
 }
 
 /// The less, the better: a plain function beats a template, and a more special template a more general one.
-type Rank = (Cost, usize, bool);
+type Rank = (Cost, Option<(usize, usize)>, bool);
 
 impl Checker<'_> {
     /// `Ok(None)` if no candidate takes the arguments.
@@ -54,7 +54,7 @@ impl Checker<'_> {
     fn rank(&mut self, candidate: FunctionId, request: Request<'_>) -> Checked<Option<(Rank, FunctionId)>> {
         let (function, generality) = match self.functions[candidate].signature {
             Some(_) if request.template_arguments.is_some() => return Ok(None),
-            Some(_) => (candidate, 0),
+            Some(_) => (candidate, None),
             None => {
                 let types: Vec<_> = request.arguments.iter().map(|&argument| self.deduced_type(argument)).collect();
                 let Some(instance) =
@@ -62,7 +62,7 @@ impl Checker<'_> {
                 else {
                     return Ok(None);
                 };
-                (instance, 1 + self.generality(candidate))
+                (instance, Some(self.generality(candidate, instance)))
             }
         };
         let signature = self.signature_of(function);

@@ -189,7 +189,7 @@ impl Checker<'_> {
             return Ok(self.put(target, value));
         }
         let mut setup = Setup::new();
-        let (target, value) = (self.pin(target, &mut setup)?, self.snapshot(value, &mut setup));
+        let (value, target) = (self.snapshot(value, &mut setup), self.pin(target, &mut setup)?);
         self.store(target, value, &mut setup)?;
         Ok(self.after(&setup, value))
     }

@@ -26,6 +26,7 @@ pub struct Record<'a> {
     pub is_being_defined: bool,
     pub holds: Holds,
     pub leaves: u64,
+    without_resources: Option<Type>,
     /// Of an instance of a template. It is defined when something first needs that.
     pub origin: Option<(TemplateId, Vec<Argument>)>,
 }
@@ -72,6 +73,7 @@ impl<'a> Checker<'a> {
             is_being_defined: false,
             holds: Holds::empty(),
             leaves: 0,
+            without_resources: None,
             origin: None,
         });
         self.scopes[scope].record = Some(id);
@@ -103,6 +105,32 @@ impl<'a> Checker<'a> {
         }
         self.finish_record(id, members);
         Type::Record(id)
+    }
+
+    /// What is left of a struct, or an array of them, in a constant buffer of Direct3D.
+    pub fn without_resources(&mut self, ty: Type) -> Checked<Type> {
+        let id = match ty {
+            _ if !self.holds(ty).contains(Holds::RESOURCES) => return Ok(ty),
+            Type::Record(id) => id,
+            _ => {
+                let array = self.as_array(ty).ok_or(crate::Failed)?;
+                let element = self.without_resources(array.element)?;
+                return Ok(Type::Array(self.array_of(element, array.length)));
+            }
+        };
+        if let Some(known) = self.records[id].without_resources {
+            return Ok(known);
+        }
+        let (rest, mut members) = (self.new_record(self.records[id].name, GLOBAL), Vec::new());
+        for field in self.records[id].fields.clone() {
+            if self.holds(field.ty).contains(Holds::DATA) {
+                let width = field.bits.map(|(_, width)| width.into());
+                let field = Field { ty: self.without_resources(field.ty)?, ..field };
+                self.within(self.records[rest].scope, |this| this.add_field(rest, field, width, &mut members))?;
+            }
+        }
+        self.finish_record(rest, members);
+        Ok(*self.records[id].without_resources.insert(Type::Record(rest)))
     }
 
     /// A member that is wrong is reported and left out.

@@ -435,8 +435,8 @@ impl<'a> Checker<'a> {
         Ok((self.resource_at(ty, place, counter.map(|counter| counter.1)), variable, counter.map(|counter| counter.0)))
     }
 
-    /// A global resource, or an array or struct of them.
-    pub fn global_resource(&mut self, declared: Declared<'a>) -> Checked<Value> {
+    /// A global resource, or an array or struct of them. `data` has the other members of such structs.
+    pub fn global_resource(&mut self, declared: Declared<'a>, data: Option<Value>) -> Checked<Value> {
         if declared.declarator.initializer.is_some() {
             return self.fail(Code::Resource, "a resource can have an initialiser only if it is `static`");
         }
@@ -447,7 +447,7 @@ impl<'a> Checker<'a> {
         let mut binding =
             self.new_binding(declared.name, declared.attributes, declared.declarator.annotations.register)?;
         let name = self.text(declared.name.symbol).to_owned();
-        let value = self.bind_parts(&name, ty, declared, &mut binding, false)?;
+        let value = self.bind_parts(&name, (ty, data), declared, &mut binding, false)?;
         self.resources.bindings.push(binding);
         Ok(value)
     }
@@ -455,7 +455,7 @@ impl<'a> Checker<'a> {
     fn bind_parts(
         &mut self,
         name: &str,
-        ty: Type,
+        (ty, data): (Type, Option<Value>),
         declared: Declared<'a>,
         binding: &mut Binding,
         is_member: bool,
@@ -467,6 +467,7 @@ impl<'a> Checker<'a> {
             _ if binding.variables.len() > MOST_BINDINGS => {
                 return self.fail(Code::Limit, format!("this needs more bindings than the limit of {MOST_BINDINGS}"));
             }
+            _ if let Some(data) = data.filter(|data| data.ty == ty) => return Ok(data),
             (Type::Record(id), _) => self.records[id]
                 .fields
                 .iter()
@@ -493,13 +494,18 @@ impl<'a> Checker<'a> {
             }
             _ => return self.fail(
                 Code::Resource,
-                "a global struct can hold resources or data, but not both, and an array of such structs needs a length",
+                "in SPIR-V, a global struct can hold resources or data, but not both, and an array of structs that hold resources needs a length",
             ),
         };
-        let parts = parts
-            .iter()
-            .map(|(name, ty)| self.bind_parts(name, *ty, declared, binding, true))
-            .collect::<Checked<Values>>()?;
+        let mut data = data.map(|data| self.parts(data)).transpose()?.unwrap_or_default().into_iter();
+        let bind = |(name, ty): &(String, Type)| {
+            let own = self.holds(*ty).contains(Holds::DATA).then(|| data.next()).flatten();
+            self.bind_parts(name, (*ty, own), declared, binding, true)
+        };
+        let parts = parts.iter().map(bind).collect::<Checked<Values>>()?;
+        if let Type::Record(id) = ty {
+            return Ok(Value { access: Access::Uniform, ..self.record_from(id, &parts)? });
+        }
         let ty =
             array.zip(parts.first()).map_or(ty, |(array, first)| Type::Array(self.array_of(first.ty, array.length)));
         Ok(Value { access: Access::Uniform, ..self.construct(Constructor::Aggregate, &parts, ty) })

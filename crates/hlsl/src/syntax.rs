@@ -12,6 +12,8 @@ define_id! { pub struct NodeId; }
 pub struct Tree {
     pub declarations: Vec<Declaration>,
     pub nodes: Arena<NodeId, Node>,
+    /// Where the tokens start at which a pragma allows truncation.
+    pub may_truncate: rustc_hash::FxHashSet<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,10 +91,14 @@ bitflags::bitflags! {
         const AUTO = 1 << 28;
         const SIGNED_NORMAL = 1 << 29;
         const UNSIGNED_NORMAL = 1 << 30;
+        /// A `#pragma pack_matrix` has chosen the default order, which an alias then keeps.
+        const ORDER_BY_PRAGMA = 1 << 31;
     }
 }
 
 impl Modifiers {
+    pub const ORDERS: Self = Self::ROW_MAJOR.union(Self::COLUMN_MAJOR);
+
     pub fn is_row_major(self) -> bool {
         self.intersects(Self::ROW_MAJOR | Self::ROW_MAJOR_BY_DEFAULT) && !self.contains(Self::COLUMN_MAJOR)
     }

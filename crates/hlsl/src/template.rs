@@ -310,20 +310,20 @@ impl<'a> Checker<'a> {
         checked.ok()
     }
 
-    /// The scope of `parameters`, if they can be chosen so that `pattern` gives `arguments`.
+    /// The scope of `parameters` and their arguments, if they can be chosen so that `pattern` gives `arguments`.
     fn match_pattern(
         &mut self,
         scope: ScopeId,
         parameters: Parameters<'a>,
         pattern: &'a [TemplateArgument],
         arguments: &[Argument],
-    ) -> Option<ScopeId> {
+    ) -> Option<(ScopeId, Vec<Argument>)> {
         let mut deduction = Deduction::new(parameters, &[]);
         self.within(scope, |this| this.deduce_all(pattern, arguments, &mut deduction));
         self.quietly(|this| {
-            let (bound, _) = this.bind(scope, deduction)?;
+            let (bound, found) = this.bind(scope, deduction)?;
             let given = this.within(bound, |this| this.template_arguments(pattern))?;
-            if arguments.starts_with(&given) { Ok(bound) } else { Err(crate::Failed) }
+            if arguments.starts_with(&given) { Ok((bound, found)) } else { Err(crate::Failed) }
         })
     }
 
@@ -351,7 +351,7 @@ impl<'a> Checker<'a> {
         Ok(true)
     }
 
-    /// Of the specialisations that match, the one with the fewest parameters; or else the template itself.
+    /// Of the specialisations that match, the most special; or else the template itself.
     #[inline(never)]
     fn choose_definition(
         &mut self,
@@ -361,13 +361,13 @@ impl<'a> Checker<'a> {
         let Template { scope, parameters, syntax, ref specializations, .. } = self.templates[id];
         let mut specializations = specializations.clone();
         specializations.retain(|(_, record)| record.members.is_some());
-        specializations.sort_by_key(|(parameters, _)| parameters.len());
-        for (parameters, record) in specializations {
-            if let Some(bound) =
-                self.match_pattern(scope, parameters, record.name.arguments.as_deref().unwrap_or_default(), arguments)
-            {
-                return Ok(Some((bound, record)));
-            }
+        let matching = specializations.into_iter().filter_map(|(parameters, record)| {
+            let pattern = record.name.arguments.as_deref().unwrap_or_default();
+            let (bound, found) = self.match_pattern(scope, parameters, pattern, arguments)?;
+            Some((self.weight(&found), bound, record))
+        });
+        if let Some((_, bound, record)) = matching.min_by_key(|candidate| candidate.0) {
+            return Ok(Some((bound, record)));
         }
         let (bound, _) = self.bind(scope, Deduction::new(parameters, arguments))?;
         Ok(record_of(syntax).filter(|record| record.members.is_some()).map(|record| (bound, record)))
@@ -380,7 +380,7 @@ impl<'a> Checker<'a> {
         };
         let bound = self.match_pattern(self.templates[template].scope, parameters, pattern, &arguments);
         let body = std::mem::take(&mut self.body);
-        let defined = bound.map_or(Ok(()), |bound| self.instantiate(bound, |this| this.declaration(definition)));
+        let defined = bound.map_or(Ok(()), |(bound, _)| self.instantiate(bound, |this| this.declaration(definition)));
         self.body = body;
         defined
     }
@@ -470,15 +470,37 @@ impl<'a> Checker<'a> {
         self.fail_at(Code::Template, path.last.name.span, "no template matches this specialisation")
     }
 
-    /// How many parameters of a function template take any type at all.
-    pub fn generality(&self, id: FunctionId) -> usize {
-        let Function { syntax, template, .. } = self.functions[id];
+    /// The number of names and values that `arguments` are made of. Of two patterns that match the same, the more
+    /// special leaves less to its parameters.
+    fn weight(&self, arguments: &[Argument]) -> usize {
+        const MOST: usize = 1024;
+        let (mut pending, mut weight) = (arguments.to_vec(), 0);
+        while let Some(argument) = pending.pop().filter(|_| weight < MOST) {
+            weight += 1;
+            let Argument::Type(ty, _) = argument else { continue };
+            let part = |ty| Argument::Type(ty, false);
+            match ty {
+                Type::Number(Number { shape: Shape::Vector(_), .. }) => weight += 2,
+                Type::Number(Number { shape: Shape::Matrix(..), .. }) => weight += 3,
+                Type::Array(id) => pending.extend([part(self.arrays[id].element), Argument::Value(0)]),
+                Type::Object(id) => pending.extend([part(self.objects[id].element), Argument::Value(0)]),
+                Type::Record(id) => pending.extend(self.records[id].origin.iter().flat_map(|origin| &origin.1)),
+                _ => {}
+            }
+        }
+        weight
+    }
+
+    /// How many parameters of a function template take any type at all, and how much `instance` has left to deduce.
+    pub fn generality(&self, id: FunctionId, instance: FunctionId) -> (usize, usize) {
+        let Function { syntax, template, ref specializations, .. } = self.functions[id];
+        let deduced = specializations.iter().find(|known| known.1 == instance);
         let is_bare = |parameter: &&syntax::Parameter| {
             let names_parameter = |path: &Path| template.iter().any(|own| Some(own.name.symbol) == path.as_word());
             matches!(&parameter.ty.base, TypeBase::Path(path) if names_parameter(path))
                 && parameter.declarator.dimensions.is_empty()
         };
-        syntax.parameters.iter().filter(is_bare).count()
+        (syntax.parameters.iter().filter(is_bare).count(), deduced.map_or(0, |known| self.weight(&known.0)))
     }
 
     fn deduce_all(&mut self, pattern: &'a [TemplateArgument], arguments: &[Argument], deduction: &mut Deduction<'a>) {

@@ -173,7 +173,10 @@ impl<'a> Checker<'a> {
             };
             ty = number.with(if number.base.is_relaxed() { Base::Min16Uint } else { number.base.unsigned() });
         }
-        Ok(Qualified { ty: self.with_dimensions(ty, &name.dimensions)?, modifiers: name.modifiers | inner.modifiers })
+        let overridden =
+            if name.modifiers.intersects(Modifiers::ORDERS) { Modifiers::ORDERS } else { Modifiers::empty() };
+        let modifiers = name.modifiers | (inner.modifiers - overridden);
+        Ok(Qualified { ty: self.with_dimensions(ty, &name.dimensions)?, modifiers })
     }
 
     pub fn with_dimensions(&mut self, mut ty: Type, dimensions: &Dimensions) -> Checked<Type> {

@@ -70,8 +70,12 @@ impl<'a> Checker<'a> {
                 | Modifiers::UNSIGNED_NORMAL
                 | Modifiers::COHERENT
                 | Modifiers::PRECISE;
+            let mut kept = modifiers & kept;
+            if modifiers.contains(Modifiers::ORDER_BY_PRAGMA) {
+                kept |= if modifiers.is_row_major() { Modifiers::ROW_MAJOR } else { Modifiers::COLUMN_MAJOR };
+            }
             self.require_with_type(ty, attributes)?;
-            return self.declare(name, Entity::Type(Qualified { ty, modifiers: modifiers & kept }));
+            return self.declare(name, Entity::Type(Qualified { ty, modifiers: kept }));
         }
         if !modifiers.contains(Modifiers::AUTO) {
             self.complete(ty, name.span)?;

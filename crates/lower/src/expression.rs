@@ -1,8 +1,8 @@
 //! Expressions, evaluated from left to right by a stack machine, since one may be a million nodes deep.
 
 use chiaro_hir::{
-    Argument, ArrayLength, BinaryOp, Expression, ExpressionId, ExpressionKind as Kind, Flags, Passing, Precision, Type,
-    TypeId,
+    Argument, ArrayLength, BinaryOp, Expression, ExpressionId, ExpressionKind as Kind, Features, Flags, Passing,
+    Precision, Type, TypeId,
 };
 use chiaro_ir::{Id, Operand};
 use chiaro_spirv::{Decoration, Op};
@@ -150,6 +150,9 @@ impl Lowerer<'_> {
             Kind::Comma { left, right } => {
                 self.plan([Task::Value(right)]);
                 self.plan(self.effects(left));
+            }
+            Kind::Assign { target, value, .. } if hir.features.contains(Features::VALUE_FIRST) => {
+                self.plan([Task::Value(value), Task::Place(target), finish])
             }
             Kind::Assign { target, value, .. } => self.plan([Task::Place(target), Task::Value(value), finish]),
             Kind::Increment { target, .. } => self.plan([Task::Place(target), finish]),

@@ -8,7 +8,7 @@ use chiaro_spirv::{Op, StorageClass};
 use crate::build::{operand, pointee, type_of};
 use crate::effects::is_chain;
 use crate::facts::Facts;
-use crate::{Goal, Optimizer, Pass, interpolant};
+use crate::{Goal, Optimizer, Pass, choice, expand, interpolant, tidy};
 
 /// Each round frees what the one before has uncovered: a pointer held in a variable, or an index made constant.
 const MOST_ROUNDS: usize = 16;
@@ -34,9 +34,11 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
     optimizer.run(Pass::Inline);
     let mut fault = None;
     for round in 0..MOST_ROUNDS {
-        let mut has_changed = round > 0 && optimizer.run(Pass::Unroll);
-
+        let mut has_changed = round > 0 && (optimizer.run(Pass::Unroll) || expand_loops(&mut optimizer));
         has_changed |= optimizer.remove_variables() | optimizer.run(Pass::Simplify) | optimizer.run(Pass::DeadCode);
+        if choice::run(&mut optimizer.ir, &optimizer.facts, &mut optimizer.functions) {
+            has_changed |= optimizer.run(Pass::DeadCode);
+        }
         interpolant::run(&mut optimizer.ir, &mut optimizer.functions);
         if restore_formats(&mut optimizer.ir, &optimizer.facts, &optimizer.functions) {
             optimizer.run(Pass::DeadCode);
@@ -50,6 +52,24 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
     spread_non_uniformity(&mut optimizer.ir, &optimizer.facts, &optimizer.functions);
     optimizer.finish();
     fault.map_or(Ok(()), Err)
+}
+
+/// Unrolls the loops whose counters keep an offset, or the choice of a resource, from being constant.
+fn expand_loops(Optimizer { ir, functions, facts }: &mut Optimizer) -> bool {
+    let mut has_changed = false;
+    for function in functions.iter_mut() {
+        let needs_constant = |&id: &Id| match ir[id].op {
+            op if is_chain(op) && is_misplaced(ir, facts, id) => Some(id),
+            Op::Phi | Op::Select if facts.holds_handle(ir, type_of(ir, id)) => Some(id),
+            _ => variable_offset(ir, id),
+        };
+        let wanted = function.blocks.iter().flat_map(|block| &block.instructions).filter_map(needs_constant).collect();
+        has_changed |= expand::run(ir, function, wanted);
+    }
+    if has_changed {
+        tidy::run(ir, functions);
+    }
+    has_changed
 }
 
 fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Illegal> {
@@ -78,10 +98,12 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
                 }
                 _ if sets.samples_value(ir, id) => interpolant::FAULT,
                 _ if changes_format(ir, facts, id) => "this uses a texture whose format cannot be traced to one global",
-                _ if has_variable_offset(ir, id) => {
-                    "the offset of a sample must be constant, at least once loops are unrolled"
+                _ if variable_offset(ir, id).is_some() => {
+                    "the offset of a sample must be constant, at least once loops are unrolled. Only DXIL takes others, from shader model 6.7 on"
                 }
-                Op::Variable if is_misplaced(ir, facts, id) => "a variable holds a resource",
+                Op::Variable if is_misplaced(ir, facts, id) => {
+                    "an array of resources that is no global needs constant indices, at least once loops are unrolled"
+                }
                 _ => continue,
             };
             // The instruction that uses the resource has the best line.
@@ -117,30 +139,19 @@ fn restore_formats(ir: &mut Editor, facts: &Facts, functions: &[Function]) -> bo
     has_changed
 }
 
-/// Whether `id` samples with a `ConstOffset` that is not yet a constant.
-fn has_variable_offset(ir: &Editor, id: Id) -> bool {
+/// The `ConstOffset` with which `id` samples, if that is not yet a constant.
+fn variable_offset(ir: &Editor, id: Id) -> Option<Id> {
     let samples = |first: Op, last: Op| (first..=last).contains(&ir[id].op);
     if !samples(Op::ImageSampleImplicitLod, Op::ImageSampleDrefExplicitLod)
         && !samples(Op::ImageSparseSampleImplicitLod, Op::ImageSparseSampleDrefExplicitLod)
     {
-        return false;
+        return None;
     }
     let mut operands = ir.operands(id).iter();
     let mask = operands.find_map(|operand| operand.as_literal()).unwrap_or(0);
     // A bias and a level take one operand each, and gradients two.
     let offset = operands.nth(((mask & 7).count_ones() + (mask >> 2 & 1)) as usize).and_then(|operand| operand.as_id());
-    let is_constant = |id: Id| {
-        matches!(
-            ir[id].op,
-            Op::Constant
-                | Op::ConstantComposite
-                | Op::ConstantNull
-                | Op::SpecConstant
-                | Op::SpecConstantComposite
-                | Op::SpecConstantOp
-        )
-    };
-    mask & chiaro_spirv::ImageOperands::ConstOffset.0 != 0 && offset.is_some_and(|offset| !is_constant(offset))
+    offset.filter(|&offset| mask & chiaro_spirv::ImageOperands::ConstOffset.0 != 0 && !ir.is_constant(offset))
 }
 
 /// Whether `id` is a composite with a handle in it, or points to a handle in memory that the shader writes.
@@ -155,7 +166,9 @@ pub(crate) fn is_misplaced(ir: &Editor, facts: &Facts, id: Id) -> bool {
 fn origin_fault(ir: &Editor, facts: &Facts, handle: Id) -> Option<&'static str> {
     match ir[handle].op {
         Op::Function => None,
-        Op::Phi | Op::Select => Some("which resource this uses depends on a condition that is only known at run time"),
+        Op::Phi | Op::Select => Some(
+            "which resource this uses depends on a condition that is only known at run time, which may only choose within one array",
+        ),
         Op::Undef | Op::ConstantNull => Some("this uses a resource variable that has not been given a resource"),
         _ if is_misplaced(ir, facts, handle) => Some("this uses a resource that cannot be traced to one global"),
         _ => None,

@@ -9,10 +9,12 @@
 //! Tables are dense and indexed by id. Each is made once for a pass over the whole module, never once for a function.
 
 mod build;
+mod choice;
 mod constant;
 mod copy;
 mod dead_code;
 mod effects;
+mod expand;
 mod facts;
 mod finish;
 mod flatten;

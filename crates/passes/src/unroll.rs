@@ -14,7 +14,7 @@ use crate::{Goal, constant};
 
 const MOST_ROUNDS: usize = 1024;
 /// The instructions that one loop may grow to, for speed and for size.
-const MOST_INSTRUCTIONS: usize = 1 << 16;
+pub(crate) const MOST_INSTRUCTIONS: usize = 1 << 16;
 const MOST_INSTRUCTIONS_FOR_SIZE: usize = 128;
 /// The operations between a counter and its test, or its next value.
 const EXPRESSION_DEPTH: u32 = 4;
@@ -105,23 +105,33 @@ fn plan(
         return None;
     };
     let (stay, stays_on) = if accept == leave { (reject, 0) } else { (accept, 1) };
-    let counter = Counter { ir, phis: function.blocks[header].phis(ir), latch: function.blocks[latch].label };
-    let rounds = counter.rounds(condition, stays_on, counters)?;
+    let (phis, latch_label) = (function.blocks[header].phis(ir), function.blocks[latch].label);
+    let counter = Counter { ir, phis, latch: latch_label, follows_floats: false };
+    let rounds = counter.rounds(condition, stays_on, counters, |_| {})?;
     let size = rounds * build::size(ir, &function.blocks[header..merge]);
     let plan = Loop { length: merge - header, test: test - header, stay, leave, latch: latch - header, rounds };
     (size <= room).then_some((plan, size))
 }
 
 /// Runs the scalar arithmetic of a loop's phis.
-struct Counter<'a> {
-    ir: &'a Editor<'a>,
-    phis: &'a [Id],
-    latch: Id,
+pub(crate) struct Counter<'a> {
+    pub ir: &'a Editor<'a>,
+    pub phis: &'a [Id],
+    pub latch: Id,
+    /// A device may round floats otherwise, and so make another number of rounds.
+    pub follows_floats: bool,
 }
 
 impl Counter<'_> {
     /// How often `condition` is `stays_on` before it first is not. `values` is left as it was found: empty.
-    fn rounds(&self, condition: Id, stays_on: u64, values: &mut IdMap<Id, Option<u64>>) -> Option<usize> {
+    /// `note` is given the phis that are known at the start of each round, and of the one that leaves.
+    pub fn rounds(
+        &self,
+        condition: Id,
+        stays_on: u64,
+        values: &mut IdMap<Id, Option<u64>>,
+        mut note: impl FnMut(&[(Id, Option<u64>)]),
+    ) -> Option<usize> {
         let source = |phi: Id, is_latch: bool| {
             sources(self.ir, phi).find(|&(_, from)| (from == self.latch) == is_latch).map(|(value, _)| value)
         };
@@ -134,6 +144,7 @@ impl Counter<'_> {
         for round in 0..=MOST_ROUNDS {
             state.iter().for_each(|&(phi, value)| values[phi] = value);
             state.retain(|(_, value)| value.is_some());
+            note(&state);
             match self.value(condition, values, EXPRESSION_DEPTH) {
                 Some(holds) if holds == stays_on => {}
                 holds => {
@@ -149,10 +160,10 @@ impl Counter<'_> {
         rounds
     }
 
-    /// Floats are not followed: a device may round them otherwise, and so make another number of rounds.
     fn value(&self, id: Id, values: &IdMap<Id, Option<u64>>, depth: u32) -> Option<u64> {
         let ir = self.ir;
-        let scalar = |id: Id| constant::scalar(ir, ir[id].ty?).filter(|scalar| !scalar.is_float());
+        let scalar =
+            |id: Id| constant::scalar(ir, ir[id].ty?).filter(|scalar| self.follows_floats || !scalar.is_float());
         let result = scalar(id)?;
         if let Some(bits) = values[id].or_else(|| constant::bits(ir, id)) {
             return Some(result.truncate(bits));

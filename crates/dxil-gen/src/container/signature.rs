@@ -9,6 +9,8 @@ use crate::properties::{ISOLINES, QUADS};
 use crate::signature::{Element, List, Meaning};
 
 const RECORD_BYTES: u32 = 32;
+/// The validator from which every name is written once, and the names are padded to whole words.
+const WITH_SHARED_NAMES: u32 = 7;
 
 /// The container's number for a component, and for the precision that it has without 16-bit types.
 pub fn component_codes(component: Component) -> (u32, u32) {
@@ -37,8 +39,11 @@ pub fn part(shader: &Shader, list: List, options: &Options) -> Vec<u8> {
     let (elements, mut names, mut records) = (&shader.signatures[list], Strings::default(), Vec::new());
     let count: u32 = elements.iter().map(|element| element.port.rows).sum();
     let is_input = list == List::Inputs || list == List::Third && shader.stage == Stage::Domain;
+    let is_compact = options.validator >= WITH_SHARED_NAMES;
     for element @ Element { port, .. } in elements {
-        let name = 8 + count * RECORD_BYTES + names.find_or_add(&port.semantic);
+        let is_shared = is_compact || element.meaning != Meaning::Arbitrary;
+        let name = if is_shared { names.find_or_add(&port.semantic) } else { names.add(&port.semantic) };
+        let name = 8 + count * RECORD_BYTES + name;
         let (left, (component, precision)) = (port.place.map_or(0, |place| place.1), component_codes(port.component));
         // Of an output, the second mask has what is never written.
         let masks = element.columns() << left
@@ -58,5 +63,5 @@ pub fn part(shader: &Shader, list: List, options: &Options) -> Vec<u8> {
         }));
     }
     records.sort_by_key(|record| (record[0], record[5], record[1]));
-    [bytes(&[count, 8]), bytes(records.as_flattened()), names.padded()].concat()
+    [bytes(&[count, 8]), bytes(records.as_flattened()), if is_compact { names.padded() } else { names.0 }].concat()
 }

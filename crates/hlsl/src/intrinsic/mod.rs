@@ -197,6 +197,43 @@ impl Checker<'_> {
         let generic: Values =
             pairs().filter(|(parameter, _)| **parameter == Parameter::T).map(|(_, &argument)| argument).collect();
         let generic = if generic.is_empty() { number(Type::UINT) } else { self.generic_type(intrinsic, &generic)? };
+        if let Some(literal) = self.call_on_literals(intrinsic, arguments) {
+            return Ok(literal);
+        }
+        self.call_row(intrinsic, generic, given, arguments)
+    }
+
+    /// Arithmetic on float literals alone gives a literal, which then takes the precision of what it meets.
+    fn call_on_literals(&mut self, intrinsic: &Intrinsic, arguments: &[Value]) -> Option<Value> {
+        let literal = Type::scalar(Base::LiteralFloat);
+        let is_literal = |argument: &Value| {
+            (argument.ty == literal || argument.ty == Type::scalar(Base::LiteralInt))
+                && self.constant_of(*argument).is_some()
+        };
+        let is_arithmetic = matches!(
+            (intrinsic.class, intrinsic.gives, intrinsic.operation, intrinsic.need),
+            (
+                Class::Numeric | Class::Float | Class::Single,
+                Gives::Same,
+                Operation::Instruction(_) | Operation::Rows(_),
+                None
+            )
+        );
+        if !is_arithmetic || !arguments.iter().all(is_literal) || arguments.iter().all(|it| it.ty != literal) {
+            return None;
+        }
+        let result = self.call_row(intrinsic, number(literal), &[], arguments).ok()?;
+        self.constant_of(result).map(|_| result)
+    }
+
+    fn call_row(
+        &mut self,
+        intrinsic: &Intrinsic,
+        generic: Number,
+        given: &[Argument],
+        arguments: &[Value],
+    ) -> Checked<Value> {
+        let (name, pairs) = (intrinsic.name, || intrinsic.parameters.iter().zip(arguments));
         let convert = |(parameter, &argument): (&Parameter, &Value)| match *parameter {
             Parameter::T if matches!(argument.ty, Type::Enumeration(_)) => self.cast(argument, Type::Number(generic)),
             Parameter::T => self.convert(argument, Type::Number(generic)),

@@ -248,7 +248,11 @@ impl Checker<'_> {
         {
             // Legalisation makes it a constant, or reports that it is none.
             lookup.add(
-                if self.options.is_for_direct3d { ImageOperands::Offset } else { ImageOperands::ConstOffset },
+                if self.options.is_for_direct3d && self.options.shader_model >= 7 {
+                    ImageOperands::Offset
+                } else {
+                    ImageOperands::ConstOffset
+                },
                 offset,
             );
         }

@@ -98,7 +98,11 @@ pub fn parse(session: &mut Session, tokens: Tokens) -> Checked<Tree> {
         parser.advance();
         declarations.extend(parser.declarations());
     }
-    if parser.session.diagnostics.failure().is_some() { Err(Failed) } else { Ok(Tree { declarations, ..parser.tree }) }
+    if parser.session.diagnostics.failure().is_some() {
+        Err(Failed)
+    } else {
+        Ok(Tree { declarations, may_truncate: parser.tokens.may_truncate, ..parser.tree })
+    }
 }
 
 impl Parser<'_> {

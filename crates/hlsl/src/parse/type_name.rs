@@ -201,7 +201,7 @@ impl Parser<'_> {
 
     pub(super) fn type_name(&mut self) -> Checked<TypeName> {
         let mut modifiers = self.modifiers();
-        modifiers.set(Modifiers::ROW_MAJOR_BY_DEFAULT, self.tokens.is_row_major_at(self.position));
+        modifiers |= self.tokens.default_order_at(self.position);
         let start = self.span();
         let base = match self.word() {
             "struct" | "class" | "interface" => self.nested(Self::record)?,

@@ -10,7 +10,7 @@ use crate::build::{Setup, Values};
 use crate::checker::Checker;
 use crate::place::{Access, Indirect, Selector, Value};
 use crate::syntax::{Attribute, Modifiers, Name};
-use crate::types::{Base, Holds, Number, Type};
+use crate::types::{Array, Base, Holds, Number, Type};
 use crate::{Checked, Code, Stage};
 
 define_id! { pub struct PortId; }
@@ -23,7 +23,7 @@ pub enum Port {
     Elements { id: VariableId, ty: Type, offset: u32 },
     /// The flat array that holds the indices of all primitives.
     Corners { indices: Value, corners: u8 },
-    /// A port for each field.
+    /// A port for each field, or for each element.
     Record(Vec<PortId>),
 }
 
@@ -77,6 +77,11 @@ pub struct Interface {
     distances: Vec<Distance>,
 }
 
+/// No signature has more.
+const MOST_ELEMENTS: u32 = 128;
+/// Generous, since system values take no room.
+const MOST_SCALARS: u64 = 1024;
+
 const INTERPOLATION: [(Modifiers, Flags); 4] = [
     (Modifiers::FLAT, Flags::FLAT),
     (Modifiers::NO_PERSPECTIVE, Flags::NO_PERSPECTIVE),
@@ -91,9 +96,12 @@ impl<'a> Checker<'a> {
         stage: Stage,
         item: Item<'a>,
         side: Side,
-        inherited: Option<&mut Semantic>,
+        mut inherited: Option<&mut Semantic>,
     ) -> Checked<PortId> {
         self.span = item.name.span;
+        if self.options.is_for_direct3d && self.leaves(item.ty) > MOST_SCALARS {
+            return self.fail(Code::Semantic, "this has more scalars than a signature holds");
+        }
         let mut own = item.semantic.map(|name| Semantic::parse(self.text(name.symbol)));
         if let Type::Record(id) = item.ty {
             let mut inherited = inherited.or(own.as_mut());
@@ -114,6 +122,17 @@ impl<'a> Checker<'a> {
                     location = location.map(|location| location.saturating_add(varying.size));
                 }
             }
+            return Ok(self.stages.ports.push(Port::Record(ports)));
+        }
+        if let Some(Array { element, length: Some(length @ ..=MOST_ELEMENTS) }) = self.as_array(item.ty)
+            && self.options.is_for_direct3d
+            && self.leaves(element) > 0
+            && let Some(semantic) = inherited.as_deref_mut().or(own.as_mut())
+            && (matches!(self.innermost(element), Type::Record(_)) || semantic.is("SV_Target"))
+        {
+            // A row of a signature holds no struct, and each render target is an element of its own.
+            let ports = (0..length).map(|_| self.port(stage, Item { ty: element, ..item }, side, Some(semantic)));
+            let ports = ports.collect::<Checked<_>>()?;
             return Ok(self.stages.ports.push(Port::Record(ports)));
         }
         let vulkan_name = self.attribute_text(item.attributes, "vk::builtin")?;
@@ -416,6 +435,11 @@ impl<'a> Checker<'a> {
                     .map(|(index, port)| self.read_port(port, vertex, self.records[id].fields[index].ty));
                 let fields = fields.collect::<Checked<Values>>()?;
                 self.record_from(id, &fields)
+            }
+            (Port::Record(ports), _) if let Some(array) = self.as_array(wanted) => {
+                let elements = ports.into_iter().map(|port| self.read_port(port, vertex, array.element));
+                let elements = elements.collect::<Checked<Values>>()?;
+                Ok(self.construct(Constructor::Aggregate, &elements, wanted))
             }
             _ => Err(crate::Failed),
         }

@@ -120,7 +120,8 @@ fn allocate(resources: &mut [(&mut Binding, &Resource)], program: &Program<'_>) 
     let automatic_space = program.options.automatic_space;
     for (binding, resource) in resources {
         if resource.register.is_none() && program.options.is_library && automatic_space.is_none() {
-            (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(UNBOUND), UNBOUND, UNBOUND);
+            let last = resource.count.map_or(UNBOUND, |count| UNBOUND.wrapping_add(count - 1));
+            (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(UNBOUND), UNBOUND, last);
             continue;
         }
         let space = resource.space.or(automatic_space.filter(|_| resource.register.is_none())).unwrap_or(0);

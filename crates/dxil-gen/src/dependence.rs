@@ -11,17 +11,16 @@ use crate::signature::{List, Signatures};
 const MOST_ROUNDS: usize = 8;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Sources {
+struct Sources {
     /// A bit for each scalar of the inputs, and of the patch constants.
     scalars: [u128; 2],
     has_view: bool,
-    pub has_thread: bool,
 }
 
 impl Sources {
     fn or(self, other: Self) -> Self {
         let scalars = [0, 1].map(|list| self.scalars[list] | other.scalars[list]);
-        Self { scalars, has_view: self.has_view || other.has_view, has_thread: self.has_thread || other.has_thread }
+        Self { scalars, has_view: self.has_view || other.has_view }
     }
 }
 
@@ -32,20 +31,6 @@ fn scalars_of(signatures: &Signatures, list: List, operands: &[Value]) -> (u128,
     let Some((top, left)) = port.place else { return (0, 0) };
     let rows = (0..port.rows).filter(|&own| row.is_none_or(|row| row == own));
     (rows.fold(0, |mask, row| mask | 1 << (4 * (top + row) + left + column.unwrap_or(0))), port.stream as usize)
-}
-
-/// Only the thread that each value depends on, by its operands alone.
-pub fn of_values(code: &Code) -> IdMap<StepId, Sources> {
-    let mut sources = IdMap::<StepId, Sources>::default();
-    for (id, step) in code.executed() {
-        let is_own = matches!(
-            step.action,
-            Action::Call(Operation::ThreadId | Operation::ThreadIdInGroup | Operation::FlattenedThreadIdInGroup, _)
-        );
-        sources[id].has_thread = is_own
-            || code.operands(id).iter().filter_map(|operand| operand.step()).any(|used| sources[used].has_thread);
-    }
-    sources
 }
 
 /// What each scalar depends on: those of the four streams, and then those of the third signature.

@@ -93,7 +93,19 @@ impl Needs {
                         format!("{} needs shader model 6.{since}", feature.unwrap_or_else(|| name_of(step.action))),
                     ));
                 }
-                (this.flags, this.least_model) = (this.flags | flags, this.least_model.max(since));
+                let least = match step.action {
+                    // A linker can turn these into the older operations, unless they move 64 bits.
+                    Action::Call(Operation::RawBufferLoad | Operation::RawBufferStore, ty) => {
+                        3 * u32::from(matches!(ty, Ty::I64 | Ty::F64))
+                    }
+                    Action::Call(operation, _)
+                        if program.options.validator < 8 && flags.contains(Flags::ADVANCED_TEXTURES) =>
+                    {
+                        operation.row().since
+                    }
+                    _ => since,
+                };
+                (this.flags, this.least_model) = (this.flags | flags, this.least_model.max(least));
             }
         }
         if this.flags.contains(Flags::LOW_PRECISION | Flags::NATIVE_LOW_PRECISION) {
@@ -233,7 +245,7 @@ fn of_call(
         AllocateRayQuery | GeometryIndex => Flags::RAY_QUERIES,
 
         SampleCmpLevel | TextureGatherRaw => Flags::ADVANCED_TEXTURES,
-        TextureStoreSample => Flags::WRITABLE_MULTISAMPLED,
+        TextureStoreSample => Flags::WRITABLE_MULTISAMPLED | Flags::ADVANCED_TEXTURES,
         SampleCmpGrad | SampleCmpBias => Flags::COMPARISON_GRADIENTS,
         StartVertexLocation | StartInstanceLocation => Flags::COMMAND_INFORMATION,
         WaveGetLaneIndex | WaveGetLaneCount => Flags::WAVES,
@@ -251,7 +263,8 @@ fn of_call(
     };
     flags.set(
         Flags::TILED,
-        flags.contains(Flags::TILED) || has_clamp && !matches!(operands.last(), Some(Value::Undefined(_))),
+        flags.contains(Flags::TILED)
+            || has_clamp && program.options.validator >= 8 && !matches!(operands.last(), Some(Value::Undefined(_))),
     );
     flags.set(
         Flags::MESH_DERIVATIVES,
@@ -301,8 +314,12 @@ impl Program<'_> {
     pub fn flags(&self) -> Flags {
         let writable: u64 =
             self.bound(Class::Writable).map(|(_, resource, _)| u64::from(resource.count.unwrap_or(u32::MAX))).sum();
-        let is_geometric =
-            |shader: &Shader| matches!(shader.stage, Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry);
+        // Before 1.8, the validator counts libraries, and mesh and amplification shaders too.
+        let is_unusual = |shader: &Shader| match shader.stage {
+            _ if self.options.is_library => self.options.validator < 8,
+            Stage::Pixel | Stage::Compute => false,
+            stage => self.options.validator < 8 || !Stages::GROUPED.has(stage),
+        };
         let rows = [
             (
                 Flags::RAW_BUFFERS,
@@ -310,15 +327,7 @@ impl Program<'_> {
             ),
             (Flags::ORDERED, self.all_bound().any(|(_, resource, _)| resource.is_ordered)),
             (Flags::MANY_WRITABLE, writable > 8),
-            (
-                Flags::WRITABLE_EVERYWHERE,
-                writable > 0
-                    && if self.options.is_library {
-                        self.options.validator < 8
-                    } else {
-                        self.shaders.iter().any(is_geometric)
-                    },
-            ),
+            (Flags::WRITABLE_EVERYWHERE, writable > 0 && self.shaders.iter().any(is_unusual)),
         ];
         self.shaders
             .iter()

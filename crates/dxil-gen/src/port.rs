@@ -82,7 +82,10 @@ impl Generator<'_> {
             _ => return Values::from_elem(self.fail("this stage cannot read its own outputs"), 1),
         };
         if operation == Operation::AttributeAtVertex && vertex.bits().is_none() {
-            self.fail("the vertex of an attribute must be a constant");
+            // The operation takes only a constant.
+            let all = [0, 1, 2].map(|vertex| self.read_element(operation, port, index, ty, &[int(vertex)]));
+            let choose = |at: usize| self.choose(vertex, (0..).zip(all.iter().map(|values| values[at])));
+            return (0..all[0].len()).map(choose).collect();
         }
         let mut values = self.read_element(operation, port, index, ty, &[vertex]);
         // Vulkan gives the reciprocal of what Direct3D does.

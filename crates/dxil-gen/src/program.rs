@@ -165,7 +165,7 @@ impl Generator<'_> {
             functions: Vec::new(),
             parameters,
             signatures,
-            needs: Needs { least_model: since, ..Needs::default() },
+            needs: Needs { least_model: if self.options.validator >= 8 { since } else { 0 }, ..Needs::default() },
         })
     }
 

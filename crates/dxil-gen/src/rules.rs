@@ -4,8 +4,7 @@ use chiaro_base::IdMap;
 use chiaro_direct3d::{Interpolation, Operation, Stage, Stages};
 
 use crate::Result;
-use crate::code::{Action, BlockId, Code, Home, Value};
-use crate::dependence::{self, Sources};
+use crate::code::{Action, BlockId, Code};
 use crate::program::{Program, Shader};
 use crate::properties::{ISOLINES, QUADS, TRIANGLES};
 use crate::signature::{List, Meaning};
@@ -15,9 +14,6 @@ pub fn check(program: &Program<'_>, shader: &Shader) -> Result {
     complaint.map_or(Ok(()), |complaint| Err(shader.fault(complaint)))?;
     for function in &shader.functions {
         check_loops(program, &function.code)?;
-    }
-    if shader.properties.shared_bytes > 0 {
-        check_races(program, shader)?;
     }
     check_single_calls(program, shader)
 }
@@ -211,27 +207,6 @@ fn certain_and_repeated(code: &Code) -> (IdMap<BlockId, bool>, IdMap<BlockId, bo
         repeated[block] = earliest <= position;
     }
     (certain, repeated)
-}
-
-/// All threads must not write their own values to one place.
-fn check_races(program: &Program<'_>, shader: &Shader) -> Result {
-    let code = &shader.functions[0].code;
-    let (certain, _) = certain_and_repeated(code);
-    let stores = code.order.iter().filter(|&&block| certain[block]).flat_map(|&block| &code.blocks[block]);
-    let mut sources = None::<IdMap<_, Sources>>;
-    for &id in stores.filter(|&&id| code.steps[id].action == Action::Store) {
-        if let &[Value::Root(root), ref indices @ .., Value::Result(_, value)] = code.operands(id)
-            && program.roots[root].home == Home::Shared
-            && indices.iter().all(|index| index.bits().is_some())
-            && sources.get_or_insert_with(|| dependence::of_values(code))[value].has_thread
-        {
-            return Err(program.fault(
-                &code.steps[id],
-                "all threads write their own values to this shared variable, which is a race",
-            ));
-        }
-    }
-    Ok(())
 }
 
 /// A mesh's size is set at most once, before its outputs, and an amplification shader dispatches exactly once.

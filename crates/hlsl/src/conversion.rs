@@ -148,6 +148,13 @@ impl Checker<'_> {
         };
         match self.as_arithmetic(from).zip(self.as_arithmetic(to)) {
             Some((from, to)) => shape_cost(from.shape, to.shape).is_some(),
+            // As in `(Surface)0`, which leaves its resources unassigned.
+            None if self.leaves(from) == 1
+                && from.as_number().is_some()
+                && matches!(self.innermost(to), Type::Record(_)) =>
+            {
+                !self.holds(to).contains(Holds::STATE)
+            }
             None => is_data(from) && is_data(to) && (self.leaves(from) == 1 || self.leaves(from) >= self.leaves(to)),
         }
     }

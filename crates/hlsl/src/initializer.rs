@@ -8,7 +8,7 @@ use crate::checker::Checker;
 use crate::object::Kind;
 use crate::place::{Selector, Value};
 use crate::syntax::{NodeId, NodeKind};
-use crate::types::{Number, Type};
+use crate::types::{Holds, Number, Type};
 use crate::{Checked, Code};
 
 /// The values that are still to be used up, with the next one last.
@@ -52,7 +52,7 @@ impl Checker<'_> {
         self.span = self.tree.nodes[node].span;
         for value in &mut values {
             if self.as_object(value.ty).is_some_and(|object| matches!(object.kind, Kind::Constants { .. }))
-                && !self.holds(ty).contains(crate::types::Holds::RESOURCES)
+                && !self.holds(ty).contains(Holds::RESOURCES)
             {
                 *value = self.contents(*value);
             }
@@ -115,6 +115,7 @@ impl Checker<'_> {
             let lowered = self.lowered(ty);
             let has_pointers = self.module.types.contents(lowered).contains(chiaro_hir::Contents::REFERENCE);
             if !has_pointers
+                && !self.holds(ty).contains(Holds::RESOURCES)
                 && self.constant_of(value).and_then(|constant| self.module.value_of(constant)).is_some_and(is_zero)
             {
                 return Ok(self.zero(ty));
@@ -169,6 +170,7 @@ impl Checker<'_> {
                 let elements = elements.collect::<Checked<Values>>()?;
                 Ok(self.construct(Constructor::Aggregate, &elements, ty))
             }
+            _ if supply.repeats && self.holds(ty) == Holds::RESOURCES => Ok(self.temporary(ty)),
             _ => loop {
                 let next = self.next_value(supply)?;
                 if self.leaves(next.ty) == 1 && !matches!(next.ty, Type::Record(_) | Type::Array(_) | Type::Bindings(_))

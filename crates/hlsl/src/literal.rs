@@ -17,7 +17,8 @@ impl Checker<'_> {
         let is_decimal = !text.starts_with('0');
         let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
         let is_float = !is_hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']);
-        let parsed = if is_float { float(text, self.options.has_16_bit_types) } else { integer(text) };
+        let parsed =
+            if is_float { float(text, self.options.has_16_bit_types) } else { integer(text, self.options.version) };
         let Some((base, bits)) = parsed else {
             return self.fail(Code::Literal, format!("`{}` is not a valid number", self.text(spelling)));
         };
@@ -46,7 +47,8 @@ fn float(text: &str, has_16_bit_types: bool) -> Option<(Base, u64)> {
     Some((base, base.scalar().from_f64(digits.parse().ok()?)))
 }
 
-fn integer(text: &str) -> Option<(Base, u64)> {
+/// Before HLSL 202x, `long` has 32 bits.
+fn integer(text: &str, version: u32) -> Option<(Base, u64)> {
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let value = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16),
@@ -58,6 +60,8 @@ fn integer(text: &str) -> Option<(Base, u64)> {
     let base = match text[digits.len()..].to_ascii_lowercase().as_str() {
         "" | "l" | "ll" if value >> 63 != 0 => Base::Uint64,
         "" => Base::LiteralInt,
+        "l" if version <= 2021 && value >> 31 == 0 => Base::Int,
+        "l" | "ul" | "lu" if version <= 2021 && value >> 32 == 0 => Base::Uint,
         "u" if value >> 32 == 0 => Base::Uint,
         "l" | "ll" => Base::Int64,
         "u" | "ul" | "lu" | "ull" | "llu" => Base::Uint64,

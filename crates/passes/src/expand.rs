@@ -9,7 +9,7 @@ use chiaro_ir::debug::{LocationId, State};
 use chiaro_ir::{Block, Editor, Flow, Function, Id, Operand};
 use chiaro_spirv::{LoopControl, Op};
 
-use crate::build::{self, operand, sources, type_of};
+use crate::build::{self, Operands, operand, sources, type_of};
 use crate::constant;
 use crate::copy::Copier;
 use crate::unroll::{Counter, MOST_INSTRUCTIONS};
@@ -34,6 +34,10 @@ pub(crate) fn run(ir: &mut Editor, function: &mut Function, wanted: Vec<Id>) -> 
     flow.analyze(ir, function);
     let mut loops: Vec<_> = (0..function.blocks.len()).map(|at| plan(ir, &flow, function, at, &mut counters)).collect();
     let is_needed = needed_headers(ir, &flow, function, &loops, wanted);
+    let headers = (0..is_needed.len()).filter(|&block| is_needed[block] && flow[block].continue_target.is_some());
+    if headers.fold(false, |has_split, header| split_vector_counters(ir, &flow, function, header) | has_split) {
+        return true;
+    }
     let (mut room, mut end) = (limits::INSTRUCTIONS.saturating_sub(build::size(ir, &function.blocks)), 0);
     let mut chosen = Vec::new();
     for plan in loops.drain(..).flatten().filter(|plan| is_needed[plan.header]) {
@@ -50,6 +54,45 @@ pub(crate) fn run(ir: &mut Editor, function: &mut Function, wanted: Vec<Id>) -> 
     function.blocks.extend(copies);
     function.blocks[0].instructions.splice(..0, expander.variables);
     !chosen.is_empty()
+}
+
+/// Gives each component of a header's integer vectors a phi of its own, so that it can be followed.
+fn split_vector_counters(ir: &mut Editor, flow: &Flow, function: &mut Function, header: usize) -> bool {
+    let phis = function.blocks[header].phis(ir).to_vec();
+    let (mut scalars, mut vectors) = (Vec::new(), Vec::new());
+    for &phi in &phis {
+        let (ty, location) = (type_of(ir, phi), ir[phi].location);
+        let Some(part) =
+            ir.part_type(ty, None).filter(|&part| ir[ty].op == Op::TypeVector && ir[part].op == Op::TypeInt)
+        else {
+            scalars.push(phi);
+            continue;
+        };
+        let (incoming, first): (Vec<_>, _) = (sources(ir, phi).collect(), scalars.len());
+        for component in 0..build::part_count(ir, ty).unwrap_or(0) {
+            let mut operands = Operands::new();
+            for &(value, from) in &incoming {
+                let extract =
+                    ir.add(Op::CompositeExtract, Some(part), [value.into(), Operand::Literal(component)], location);
+                append(ir, &mut function.blocks[flow.position(from)], extract);
+                operands.extend([extract, from].map(Operand::Id));
+            }
+            scalars.push(ir.add(Op::Phi, Some(part), operands, location));
+        }
+        ir.rewrite(
+            phi,
+            Op::CompositeConstruct,
+            &scalars[first..].iter().copied().map(Operand::Id).collect::<Operands>(),
+        );
+        vectors.push(phi);
+    }
+    function.blocks[header].instructions.splice(..phis.len(), scalars.iter().chain(&vectors).copied());
+    !vectors.is_empty()
+}
+
+/// Makes `id` the last instruction of `block` before its merge instruction and its branch.
+fn append(ir: &Editor, block: &mut Block, id: Id) {
+    block.instructions.insert(block.instructions.len() - 1 - usize::from(block.merge_instruction(ir).is_some()), id);
 }
 
 fn plan(
@@ -139,9 +182,9 @@ impl Expander<'_, '_> {
     }
 
     fn store_at_end(&mut self, block: &mut Block, variable: Id, value: Id) {
-        let at = block.instructions.len() - 1 - usize::from(block.merge_instruction(self.ir).is_some());
         let location = self.ir[block.terminator()].location;
-        block.instructions.insert(at, build::store(self.ir, variable, value, location));
+        let store = build::store(self.ir, variable, value, location);
+        append(self.ir, block, store);
     }
 
     /// Turns the phis of a block into loads of what its predecessors store.
@@ -199,9 +242,7 @@ impl Expander<'_, '_> {
             Op::BranchConditional if operand(self.ir, back, 1) == header => plan.condition,
             Op::BranchConditional => {
                 let negated = self.ir.add(Op::LogicalNot, Some(boolean), [plan.condition.into()], location);
-                let latch = &mut function.blocks[plan.latch];
-                let at = latch.instructions.len() - 1 - usize::from(latch.merge_instruction(self.ir).is_some());
-                latch.instructions.insert(at, negated);
+                append(self.ir, &mut function.blocks[plan.latch], negated);
                 negated
             }
             _ => yes,

@@ -47,7 +47,10 @@ impl Tables {
             | if needs.needs_group { NEEDS_GROUP } else { 0 };
         let features = needs.flags.features() | if is_recent { optional } else { 0 };
         let payload = if Stages::RAYS.has(shader.stage) { own.payload_bytes } else { 0 };
-        let (low, high, target) = (features as u32, (features >> 32) as u32, kind << 16 | 6 << 4 | needs.least_model);
+        // Only validator 1.6 counts the annotations of handles.
+        let has_annotations = (program.options.validator, program.options.shader_model) == (6, 6) && !used.is_empty();
+        let model = if has_annotations { 6 } else { needs.least_model };
+        let (low, high, target) = (features as u32, (features >> 32) as u32, kind << 16 | 6 << 4 | model);
         let mut record =
             vec![name, name, resources, NOTHING, kind, payload, own.attribute_bytes, low, high, 1 << kind, target];
         let sizes = &shader.entry.wave_sizes;

@@ -199,9 +199,12 @@ fn rcp(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Checked<Value> 
     Ok(this.arithmetic(Divide, one, arguments[0], ty))
 }
 
-/// Shaders rely on squaring negative numbers this way, which SPIR-V's `Pow` leaves undefined.
+/// Shaders rely on squaring negative numbers this way, and on 1 for the exponent 0, which SPIR-V's `Pow` leaves undefined.
 fn pow(this: &mut Checker<'_>, arguments: &[Value], ty: Type) -> Checked<Value> {
-    let (two, mut setup) = (this.filled(number(ty), 2.0), Setup::new());
+    let ([zero, one, two], mut setup) = ([0.0, 1.0, 2.0].map(|value| this.filled(number(ty), value)), Setup::new());
+    if this.constant_of(arguments[1]) == this.constant_of(zero) && this.constant_of(arguments[0]).is_none() {
+        return Ok(this.after(&[arguments[0].expression], one));
+    }
     if this.constant_of(arguments[1]) != this.constant_of(two) {
         return Ok(this.glsl(Std::Pow, ty, &inputs(arguments)));
     }

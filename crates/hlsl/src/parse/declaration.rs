@@ -15,7 +15,7 @@ impl Parser<'_> {
         let mut declarations = Vec::new();
         while !matches!(self.kind(), RightBrace | End) {
             let start = self.position;
-            if self.eat(Semicolon) {
+            if self.eat(Semicolon) || self.skip_technique() {
                 continue;
             }
             match self.attributes().and_then(|attributes| self.declaration(attributes)) {
@@ -24,6 +24,16 @@ impl Parser<'_> {
             }
         }
         declarations
+    }
+
+    /// The techniques of Direct3D's effects mean nothing to a shader.
+    fn skip_technique(&mut self) -> bool {
+        let is_technique = matches!(self.word(), "technique" | "technique10" | "technique11")
+            && (1..=2).any(|ahead| self.kind_at(self.position + ahead) == LeftBrace);
+        if is_technique {
+            self.recover(self.position);
+        }
+        is_technique
     }
 
     pub(super) fn braced_declarations(&mut self) -> Checked<Vec<Declaration>> {

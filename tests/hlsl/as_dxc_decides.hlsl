@@ -5,7 +5,7 @@
 // check-next: overloads 3 3 1 2
 // check-next: order 0 7 1
 // check-next: specialisations 2 2 1
-// check-next: literals 1
+// check-next: literals 1 4 1
 int spread(uint) { return 1; }
 int spread(float3) { return 3; }
 int integer(float) { return 1; }
@@ -38,5 +38,5 @@ void main(uint zero : SV_GroupIndex) {
 
     float2 vectors[2] = { 1, 2, 3, 4 };
     printf("specialisations %d %d %d\n", Which<float3, int>::value, nested(vectors), nested(slots));
-    printf("literals %u\n", uint(double(zero + 1) * sqrt(2.0) == 1.4142135623730951l));
+    printf("literals %u %u %g\n", uint(double(zero + 1) * sqrt(2.0) == 1.4142135623730951l), sizeof(1ul), pow(-2.0f - zero, 0));
 }

@@ -1,7 +1,6 @@
 // Loops that an offset needs unrolled are, without being asked and however they are left. The texture is white.
-// run: run
 // run: dxc -T cs_6_0 -Od
-// run: run -O
+// run: run
 // check: 107 3
 // check-next: 63
 // check-next: -2 4

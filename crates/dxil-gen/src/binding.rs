@@ -133,11 +133,13 @@ fn allocate(resources: &mut [(&mut Binding, &Resource)], program: &Program<'_>) 
         if let Some((_, (_, other))) =
             taken.range((space, 0)..=(space, last_from(first))).next_back().filter(|(_, other)| other.0 >= first)
         {
-            let message = format!(
-                "`{}` overlaps `{other}` in the registers from {}{first} of space {space}",
-                resource.name,
-                resource.class.letter()
-            );
+            let (name, letter) = (&resource.name, resource.class.letter());
+            let message = match resource.register {
+                Some(_) => {
+                    format!("`{name}` overlaps `{other}` in the registers from {letter}{first} of space {space}")
+                }
+                None => format!("`{other}` leaves no registers of space {space} for `{name}`: give it another space"),
+            };
             return Err(Fault::at(resource.span, message));
         }
         taken.insert((space, first), (last_from(first), &resource.name));

@@ -154,7 +154,8 @@ impl Generator<'_> {
     }
 
     pub fn store_port(&mut self, port: usize, vertex: Value, index: &Linear, values: &[Value]) {
-        let Some((list, id, Element { port, .. })) = self.element_of(port) else { return };
+        let Some((list, id, Element { port: own, meaning, .. })) = self.element_of(port) else { return };
+        let port = Port { rows: self.interface.ports[port].rows, ..own };
         let operation = match (list, self.stage == Stage::Mesh) {
             (List::Inputs, _) => {
                 self.fail("an input cannot be written");
@@ -173,6 +174,10 @@ impl Generator<'_> {
         for (at, &value) in (index.constant..port.rows * port.columns).zip(values) {
             let ((row, column), ty) = (cell_of(&port, at), type_of(port.component));
             let (row, value) = (self.add(first_row, int(row)), self.adapt(value, ty, false));
+            let (id, row) = match row.bits().filter(|_| meaning == Meaning::Target) {
+                Some(target) => (id + target as u32, int(0)),
+                None => (id, row),
+            };
             self.call(operation, ty, &[int(id), row, int(column), value, vertex]);
         }
     }

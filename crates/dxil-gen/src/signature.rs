@@ -77,7 +77,14 @@ impl Signatures {
                     _ if port.is_output => List::Outputs,
                     _ => List::Inputs,
                 };
-                let id = this.add(stage, list, element)?;
+                // Each render target is an element of its own.
+                let (count, rows) = if element.meaning == Meaning::Target { (port.rows, 1) } else { (1, port.rows) };
+                let part = |at: u32| {
+                    let place = port.place.map(|(row, column)| (row + at, column));
+                    Element { port: Port { index: port.index + at, rows, place, ..element.port.clone() }, ..element }
+                };
+                let id = this.add(stage, list, part(0))?;
+                (1..count).try_for_each(|at| this.add(stage, list, part(at)).map(drop))?;
                 this.elements.insert(index, (list, id));
             }
         }

@@ -114,6 +114,9 @@ impl<'a> Checker<'a> {
             }
             self.warn(Code::Member, span, message);
         }
+        // SPIR-V forbids a negative constant, even where it is never reached.
+        let is_negative = self.module.integer_of(index.expression).is_some_and(|known| known < 0);
+        let index = if is_negative { self.uint(u32::MAX) } else { index };
         if matches!(base.ty, Type::Bindings(_)) {
             self.index_bindings(base, index)
         } else {

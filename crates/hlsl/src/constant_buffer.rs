@@ -152,6 +152,13 @@ impl<'a> Checker<'a> {
             .attribute_number(attributes, "vk::offset", 0)?
             .or(annotations.offset)
             .or(register.map(|slot| slot.1.saturating_mul(16)));
+        if let Some(within @ 1..) = annotations.offset.map(|offset| offset % 16) {
+            let vector = self.as_arithmetic(ty).filter(|number| number.shape.as_grid().is_none());
+            if vector.is_none_or(|number| within + u32::from(number.shape.count()) * number.base.bytes() > 16) {
+                let message = format!("a `{}` does not fit the register from this component on", self.spell(ty));
+                return self.fail_at(Code::Resource, name.span, message);
+            }
+        }
         offset.into_iter().for_each(|offset| member.qualifiers.set(Slot::Offset, offset));
         member.qualifiers.flags.set(Flags::READ_ONLY, block.is_texture);
         self.decorate_inline(&mut member.qualifiers, attributes)?;

@@ -1,8 +1,10 @@
 //! The walk over an expression. Chains are followed by loops, so it recurses only where the parser did.
 
+use crate::stage::{Need, WORKGROUP_STAGES};
 use chiaro_base::limits;
-use chiaro_hir::ExpressionKind;
 use chiaro_hir::layout::{Layouts, Rules};
+use chiaro_hir::{ExpressionKind, Storage};
+use chiaro_spirv::StorageClass;
 use smallvec::SmallVec;
 
 use crate::build::Values;
@@ -185,7 +187,15 @@ impl<'a> Checker<'a> {
 
     pub fn entity_as_value(&mut self, entity: Entity, name: Name) -> Checked<Value> {
         match entity {
-            Entity::Value(value) => Ok(Value { expression: self.here(value.expression), ..value }),
+            Entity::Value(value) => {
+                if let ExpressionKind::Variable(variable) = self.module[value.expression].kind
+                    && self.module[variable].storage == Storage::Global(StorageClass::Workgroup)
+                    && !self.options.is_for_direct3d
+                {
+                    self.restrict("groupshared", Need::Stages(WORKGROUP_STAGES));
+                }
+                Ok(Value { expression: self.here(value.expression), ..value })
+            }
             Entity::Field(record, index) => self.this().and_then(|this| self.field(this, record, index)),
             _ => self.fail_at(Code::Type, name.span, format!("`{}` is not a value", self.text(name.symbol))),
         }

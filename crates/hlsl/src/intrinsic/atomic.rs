@@ -51,7 +51,7 @@ pub const ROWS: &[Intrinsic] = &[
     barrier!("DeviceMemoryBarrierWithGroupSync", DEVICE, true).needs(Need::Stages(WORKGROUP_STAGES)),
     barrier!("AllMemoryBarrier", GROUP | DEVICE, false),
     barrier!("AllMemoryBarrierWithGroupSync", GROUP | DEVICE, true).needs(Need::Stages(WORKGROUP_STAGES)),
-    fixed("Barrier", &[Of(Type::UINT); 2], Type::Void, Whole(general_barrier)),
+    fixed("Barrier", &[Raw, Of(Type::UINT)], Type::Void, Whole(general_barrier)),
 ];
 
 impl Checker<'_> {
@@ -156,8 +156,10 @@ fn interlocked(this: &mut Checker<'_>, ops: [Op; 2], arguments: &[Value]) -> Che
 }
 
 fn general_barrier(this: &mut Checker<'_>, arguments: &[Value], _: Type) -> Checked<Value> {
-    let (kinds, flags) =
-        (this.known(arguments[0], "the kind of memory")?, this.known(arguments[1], "the semantics of a barrier")?);
+    // A barrier for all writable resources serves for one of them.
+    let is_view = this.as_object(arguments[0].ty).is_some_and(|object| object.kind.letter() == 'u');
+    let kinds = if is_view { 1 } else { this.known(arguments[0], "the kind of memory")? };
+    let flags = this.known(arguments[1], "the semantics of a barrier")?;
     let memory = if kinds & 1 != 0 { DEVICE } else { 0 } | if kinds & 2 != 0 { GROUP } else { 0 };
     Ok(if memory == 0 && flags & 1 == 0 {
         this.effects_of(&[])

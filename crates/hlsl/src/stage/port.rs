@@ -102,6 +102,9 @@ impl<'a> Checker<'a> {
         if self.options.is_for_direct3d && self.leaves(item.ty) > MOST_SCALARS {
             return self.fail(Code::Semantic, "this has more scalars than a signature holds");
         }
+        if item.modifiers.contains(Modifiers::GROUP_SHARED) {
+            return self.fail(Code::Semantic, "an input or output cannot be `groupshared`");
+        }
         let mut own = item.semantic.map(|name| Semantic::parse(self.text(name.symbol)));
         if let Type::Record(id) = item.ty {
             let mut inherited = inherited.or(own.as_mut());
@@ -128,9 +131,9 @@ impl<'a> Checker<'a> {
             && self.options.is_for_direct3d
             && self.leaves(element) > 0
             && let Some(semantic) = inherited.as_deref_mut().or(own.as_mut())
-            && (matches!(self.innermost(element), Type::Record(_)) || semantic.is("SV_Target"))
+            && matches!(self.innermost(element), Type::Record(_))
         {
-            // A row of a signature holds no struct, and each render target is an element of its own.
+            // A row of a signature holds no struct.
             let ports = (0..length).map(|_| self.port(stage, Item { ty: element, ..item }, side, Some(semantic)));
             let ports = ports.collect::<Checked<_>>()?;
             return Ok(self.stages.ports.push(Port::Record(ports)));
@@ -223,6 +226,10 @@ impl<'a> Checker<'a> {
 
     fn varying_port(&mut self, stage: Stage, semantic: Semantic, item: Item<'a>, mut side: Side) -> Checked<PortId> {
         let ty = self.without_booleans(item.ty);
+        let lowered = self.lowered(ty);
+        if self.module.types.contents(lowered).contains(chiaro_hir::Contents::scalar(chiaro_hir::Scalar::Bool)) {
+            return self.unsupported("booleans in an array of structs that is an input or output");
+        }
         let (index, location) = (
             self.attribute_number(item.attributes, "vk::index", 0)?,
             self.attribute_number(item.attributes, "vk::location", 0)?,

@@ -27,7 +27,10 @@ pub(crate) fn fold(ir: &mut Editor, facts: &Facts, id: Id) -> Option<Id> {
     let ty = ir[id].ty?;
     for _ in 0..MOST_STEPS {
         let folded = match ir[id].op {
-            Op::AccessChain | Op::InBoundsAccessChain if ir.operands(id).len() > 1 => return None,
+            Op::AccessChain | Op::InBoundsAccessChain if ir.operands(id).len() > 1 => {
+                drop_signs(ir, id);
+                return None;
+            }
             Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => return Some(operand(ir, id, 0)),
             Op::Undef => return Some(ir.undefined(ty)),
             op if (Op::VectorExtractDynamic..=Op::CompositeInsert).contains(&op) || op == Op::CopyLogical => {
@@ -41,6 +44,19 @@ pub(crate) fn fold(ir: &mut Editor, facts: &Facts, id: Id) -> Option<Id> {
         }
     }
     None
+}
+
+/// An index that has become a negative constant makes the module invalid, even where it is never reached.
+fn drop_signs(ir: &mut Editor, chain: Id) {
+    for at in 1..ir.operands(chain).len() {
+        let index = operand(ir, chain, at);
+        let Some(bits) = constant::bits(ir, index) else { continue };
+        let scalar = constant::scalar(ir, crate::build::type_of(ir, index)).filter(|scalar| scalar.is_signed());
+        if scalar.is_some_and(|scalar| bits >> (scalar.bits() - 1) & 1 != 0) {
+            let unsigned = ir.uint(u32::MAX);
+            ir.set_operand(chain, at, unsigned);
+        }
+    }
 }
 
 /// The result, if all operands are known.

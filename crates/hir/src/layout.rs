@@ -44,6 +44,11 @@ impl Rules {
         self.packing == Packing::Registers && self.row_major
     }
 
+    /// Whether this is a constant buffer of Direct3D itself, rather than one of Vulkan that is packed like it.
+    fn are_direct3d_registers(self, module: &Module) -> bool {
+        self.packing == Packing::Registers && module.features.contains(crate::Features::PRECISION_ROWS)
+    }
+
     /// The first offset from `next` on at which a member may start.
     fn place(self, next: u64, ty: TypeId, extent: Extent) -> u64 {
         let is_relaxed = matches!(self.packing, Packing::RelaxedStd140 | Packing::RelaxedStd430 | Packing::Registers);
@@ -106,7 +111,14 @@ pub struct Layouts {
 impl Layouts {
     pub fn extent(&mut self, module: &Module, ty: TypeId, rules: Rules) -> Extent {
         match module.types.get(ty) {
-            Type::Numeric(numeric) => rules.numeric(numeric),
+            Type::Numeric(numeric) => {
+                let mut extent = rules.numeric(numeric);
+                // DXC leaves the last vector of a 16-bit matrix the room of a 32-bit one.
+                if numeric.scalar.bytes() == 2 && extent.stride > 0 && rules.are_direct3d_registers(module) {
+                    extent.size += extent.size % extent.stride;
+                }
+                extent
+            }
             Type::Array { element, length } => {
                 rules.array(self.extent(module, element, rules), default_length(module, length))
             }
@@ -127,8 +139,7 @@ impl Layouts {
         }
         let (mut next, mut end, mut alignment) = (0, 0, rules.aggregate_alignment(1));
         let (mut offsets, mut was_relaxed) = (Vec::new(), false);
-        let has_precision_rows =
-            rules.packing == Packing::Registers && module.features.contains(crate::Features::PRECISION_ROWS);
+        let has_precision_rows = rules.are_direct3d_registers(module);
         for member in &module.types.structs[id].members {
             let is_relaxed = member.qualifiers.precision.is_relaxed();
             if has_precision_rows && std::mem::replace(&mut was_relaxed, is_relaxed) != is_relaxed {

@@ -44,11 +44,6 @@ impl Rules {
         self.packing == Packing::Registers && self.row_major
     }
 
-    /// Whether this is a constant buffer of Direct3D itself, rather than one of Vulkan that is packed like it.
-    fn are_direct3d_registers(self, module: &Module) -> bool {
-        self.packing == Packing::Registers && module.features.contains(crate::Features::PRECISION_ROWS)
-    }
-
     /// The first offset from `next` on at which a member may start.
     fn place(self, next: u64, ty: TypeId, extent: Extent) -> u64 {
         let is_relaxed = matches!(self.packing, Packing::RelaxedStd140 | Packing::RelaxedStd430 | Packing::Registers);
@@ -113,8 +108,9 @@ impl Layouts {
         match module.types.get(ty) {
             Type::Numeric(numeric) => {
                 let mut extent = rules.numeric(numeric);
-                // DXC leaves the last vector of a 16-bit matrix the room of a 32-bit one.
-                if numeric.scalar.bytes() == 2 && extent.stride > 0 && rules.are_direct3d_registers(module) {
+                let is_padded = rules.packing == Packing::Registers
+                    && module.features.contains(crate::Features::PADDED_HALF_MATRICES);
+                if is_padded && numeric.scalar.bytes() == 2 && extent.stride > 0 {
                     extent.size += extent.size % extent.stride;
                 }
                 extent
@@ -138,13 +134,8 @@ impl Layouts {
             return known.clone();
         }
         let (mut next, mut end, mut alignment) = (0, 0, rules.aggregate_alignment(1));
-        let (mut offsets, mut was_relaxed) = (Vec::new(), false);
-        let has_precision_rows = rules.are_direct3d_registers(module);
+        let mut offsets = Vec::new();
         for member in &module.types.structs[id].members {
-            let is_relaxed = member.qualifiers.precision.is_relaxed();
-            if has_precision_rows && std::mem::replace(&mut was_relaxed, is_relaxed) != is_relaxed {
-                next = round_up(next, 16);
-            }
             let extent = self.extent(module, member.ty, rules.inside(member));
             let asked_alignment = member.qualifiers.get(Slot::Align).unwrap_or(1).into();
             let offset = match member.qualifiers.get(Slot::Offset) {

@@ -91,8 +91,8 @@ bitflags::bitflags! {
         const STORAGE_BUFFER_CLASS = 1 << 1;
         /// An argument that is passed by reference is never copied, even where legalisation must then inline the call.
         const TRUE_REFERENCES = 1 << 2;
-        /// In Direct3D's constant buffers, members of minimum precision share no row with others.
-        const PRECISION_ROWS = 1 << 3;
+        /// In Direct3D's constant buffers, the last vector of a 16-bit matrix has the room of a 32-bit one.
+        const PADDED_HALF_MATRICES = 1 << 3;
         /// An assignment evaluates its value before its target.
         const VALUE_FIRST = 1 << 4;
     }

@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
         };
         let features = Features::TRUE_REFERENCES | Features::VALUE_FIRST;
         let mut module = hir::Module { source, features, ..hir::Module::default() };
-        module.features.set(Features::PRECISION_ROWS, options.is_for_direct3d);
+        module.features.set(Features::PADDED_HALF_MATRICES, options.is_for_direct3d);
         module.expressions.reserve(tree.nodes.len() * 3 / 2);
         let mut scopes = Arena::default();
         Self {

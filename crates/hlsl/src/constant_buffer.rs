@@ -163,6 +163,14 @@ impl<'a> Checker<'a> {
         member.qualifiers.flags.set(Flags::READ_ONLY, block.is_texture);
         self.decorate_inline(&mut member.qualifiers, attributes)?;
         let members = &mut self.module.types.structs[block.definition].members;
+        // In Direct3D, the buffer's own numbers of minimum precision share no row with other members.
+        let is_narrow = |it: &hir::Member| it.qualifiers.precision.is_relaxed() && it.ty.as_numeric().is_some();
+        if self.options.is_for_direct3d
+            && offset.is_none()
+            && members.last().is_some_and(is_narrow) != is_narrow(&member)
+        {
+            member.qualifiers.set(Slot::Align, 16);
+        }
         let index = members.len() as u32;
         members.push(member);
         let base = self.variable(block.variable, Type::Void, Access::Uniform).expression;

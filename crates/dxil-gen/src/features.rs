@@ -4,7 +4,7 @@ use chiaro_direct3d::{Class, Effect, Kind, Operation, Stage, Stages};
 
 use crate::Result;
 use crate::code::{Action, Binary, Cast, Code, Home, StepId, Ty, Value};
-use crate::program::{Program, Shader};
+use crate::program::{Function, Program, Shader};
 use crate::signature::{List, Meaning};
 
 bitflags::bitflags! {
@@ -79,9 +79,11 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(program: &Program<'_>, shader: &Shader) -> Result<Self> {
-        let mut this = Self { flags: declared_flags(program, shader), ..shader.needs.clone() };
-        for code in shader.functions.iter().map(|function| &function.code) {
+    /// Those of some of the functions of a shader.
+    pub fn of(program: &Program<'_>, shader: &Shader, functions: &[Function]) -> Result<Self> {
+        let mut this =
+            Self { flags: declared_flags(program, shader), least_model: shader.first_model, ..Self::default() };
+        for code in functions.iter().map(|function| &function.code) {
             for (id, step) in code.executed() {
                 let types = code.operands(id).iter().map(|operand| operand.ty()).chain([step.ty]);
                 this.flags = types.fold(this.flags, |flags, ty| flags | flags_of_type(ty));

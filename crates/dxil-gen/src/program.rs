@@ -50,6 +50,8 @@ pub struct Shader {
     pub signatures: Signatures,
     pub properties: Properties,
     pub preserves_subnormals: Option<bool>,
+    /// The first shader model that has the stage, if the validator counts that.
+    pub first_model: u32,
     pub needs: Needs,
 }
 
@@ -120,7 +122,8 @@ impl<'a> Program<'a> {
         let mut this = Self { facts, options, interface, shaders, roots, usages, bindings: Vec::new(), formats };
         this.bindings = binding::bind(&this)?;
         for index in 0..this.shaders.len() {
-            let (needs, properties) = (Needs::of(&this, &this.shaders[index])?, this.with_memory(&this.shaders[index]));
+            let shader = &this.shaders[index];
+            let (needs, properties) = (Needs::of(&this, shader, &shader.functions)?, this.with_memory(shader));
             (this.shaders[index].needs, this.shaders[index].properties) = (needs, properties);
             crate::rules::check(&this, &this.shaders[index])?;
         }
@@ -165,7 +168,8 @@ impl Generator<'_> {
             functions: Vec::new(),
             parameters,
             signatures,
-            needs: Needs { least_model: if self.options.validator >= 8 { since } else { 0 }, ..Needs::default() },
+            first_model: if self.options.validator >= 8 { since } else { 0 },
+            needs: Needs::default(),
         })
     }
 

@@ -4,10 +4,13 @@ use chiaro_direct3d::{Stages, Subobject};
 
 use super::{Strings, bytes};
 use crate::Result;
+use crate::features::Needs;
 use crate::program::{Program, Shader};
 use crate::root_signature::RootSignature;
 
 const VERSION: u32 = 0x10;
+/// The kind of a function that is no shader.
+const PLAIN_FUNCTION: u32 = 6;
 const NOTHING: u32 = u32::MAX;
 /// The validator from which functions have longer records, and tell of two more features.
 const WITH_WAVES: u32 = 8;
@@ -34,15 +37,18 @@ impl Tables {
         start as u32
     }
 
-    fn function(&mut self, program: &Program<'_>, shader: &Shader) -> Vec<u32> {
-        let (name, needs, own) = (self.strings.find_or_add(shader.name()), &shader.needs, &shader.properties);
+    /// The record of an entry point, or with `index` 1 of its patch constant function.
+    fn function(&mut self, program: &Program<'_>, shader: &Shader, index: usize) -> Result<Vec<u32>> {
+        let (name, own) = (self.strings.find_or_add(&shader.functions[index].name), &shader.properties);
+        let needs = Needs::of(program, shader, &shader.functions[index..=index])?;
         let used: Vec<_> = (0..)
             .zip(program.all_bound())
             .filter(|(_, bound)| needs.resources.contains(&bound.0))
             .map(|(row, _)| row)
             .collect();
         let resources = if used.is_empty() { NOTHING } else { self.array(&used) };
-        let (kind, is_recent) = (shader.stage as u32, program.options.validator >= WITH_WAVES);
+        let kind = if index == 0 { shader.stage as u32 } else { PLAIN_FUNCTION };
+        let (stages, is_recent) = (1 << shader.stage as u32, program.options.validator >= WITH_WAVES);
         let optional = if needs.takes_derivatives { TAKES_DERIVATIVES } else { 0 }
             | if needs.needs_group { NEEDS_GROUP } else { 0 };
         let features = needs.flags.features() | if is_recent { optional } else { 0 };
@@ -52,11 +58,11 @@ impl Tables {
         let model = if has_annotations { 6 } else { needs.least_model };
         let (low, high, target) = (features as u32, (features >> 32) as u32, kind << 16 | 6 << 4 | model);
         let mut record =
-            vec![name, name, resources, NOTHING, kind, payload, own.attribute_bytes, low, high, 1 << kind, target];
+            vec![name, name, resources, NOTHING, kind, payload, own.attribute_bytes, low, high, stages, target];
         let sizes = &shader.entry.wave_sizes;
         let lanes = sizes.first().map_or(0, |least| least | sizes.get(1).unwrap_or(least) << 8);
         record.extend([lanes, NOTHING].into_iter().filter(|_| is_recent));
-        record
+        Ok(record)
     }
 
     fn subobject(&mut self, name: &str, subobject: &Subobject) -> Result<Vec<u32>> {
@@ -115,7 +121,8 @@ pub fn part(program: &Program<'_>) -> Result<Vec<u8>> {
         ]
     });
     let resources = table(resources.collect());
-    let functions = table(program.shaders.iter().map(|shader| tables.function(program, shader)).collect());
+    let functions = program.shaders.iter().flat_map(|shader| (0..shader.functions.len()).map(move |at| (shader, at)));
+    let functions = table(functions.map(|(shader, at)| tables.function(program, shader, at)).collect::<Result<_>>()?);
     let subobjects = table(
         program
             .interface

@@ -81,3 +81,28 @@ fn a_container_explains_its_printf_records() {
     let formats = dxil::printf_formats(&container).unwrap().unwrap();
     assert_eq!(printf::decode(&buffer, &formats, None).unwrap().messages[0].text, "lane 42\n");
 }
+
+#[test]
+fn validator_1_6_has_a_name_for_each_element_and_no_padding() {
+    let text = "float main(float a : UV0, float b : UV1) : SV_Target { return a + b; }";
+    let names = |validator| {
+        let shader = compile("ps_6_0", text, |_, own| own.validator = Some(validator)).output.unwrap();
+        part(&shader.container, b"ISG1").unwrap().split_off(8 + 2 * 32)
+    };
+    assert_eq!(names(6), b"UV\0UV\0");
+    assert_eq!(names(7), b"UV\0\0");
+}
+
+#[test]
+fn a_library_lists_each_patch_constant_function() {
+    let hull = |name: &str| {
+        format!(
+            "[shader(\"hull\")] [domain(\"isoline\")] [partitioning(\"integer\")] [outputtopology(\"line\")]
+             [outputcontrolpoints(1)] [patchconstantfunc(\"factors\")] Point {name}(InputPatch<Point, 1> p) {{ return p[0]; }}"
+        )
+    };
+    let text = "struct Point { float at : AT; }; void factors(out float e[2] : SV_TessFactor) { e[0] = e[1] = 1; }";
+    let shader = compile("lib_6_3", &[text, &hull("near"), &hull("far")].concat(), |_, _| ()).output.unwrap();
+    let data = String::from_utf8_lossy(&part(&shader.container, b"RDAT").unwrap()).into_owned();
+    assert!(data.contains("near\0factors\0far\0factors.1\0"), "{data:?}");
+}

@@ -117,6 +117,13 @@ impl<'a> Program<'a> {
                 generator.add_function(point, shader)?;
             }
         }
+        // Hull shaders that share a patch constant function each have a copy, which needs a name of its own.
+        let mut names = rustc_hash::FxHashSet::default();
+        for (index, patch) in shaders.iter_mut().filter_map(|shader| shader.functions.get_mut(1)).enumerate() {
+            if !names.insert(patch.name.clone()) {
+                patch.name += &format!(".{index}");
+            }
+        }
         let Generator { facts, interface, shared, .. } = generator;
         let (roots, usages, formats) = (shared.roots, shared.usages, shared.formats.module());
         let mut this = Self { facts, options, interface, shaders, roots, usages, bindings: Vec::new(), formats };

@@ -120,7 +120,8 @@ fn allocate(resources: &mut [(&mut Binding, &Resource)], program: &Program<'_>) 
     let automatic_space = program.options.automatic_space;
     for (binding, resource) in resources {
         if resource.register.is_none() && program.options.is_library && automatic_space.is_none() {
-            (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(UNBOUND), UNBOUND, UNBOUND);
+            let last = resource.count.map_or(UNBOUND, |count| UNBOUND.wrapping_add(count - 1));
+            (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(UNBOUND), UNBOUND, last);
             continue;
         }
         let space = resource.space.or(automatic_space.filter(|_| resource.register.is_none())).unwrap_or(0);
@@ -132,11 +133,13 @@ fn allocate(resources: &mut [(&mut Binding, &Resource)], program: &Program<'_>) 
         if let Some((_, (_, other))) =
             taken.range((space, 0)..=(space, last_from(first))).next_back().filter(|(_, other)| other.0 >= first)
         {
-            let message = format!(
-                "`{}` overlaps `{other}` in the registers from {}{first} of space {space}",
-                resource.name,
-                resource.class.letter()
-            );
+            let (name, letter) = (&resource.name, resource.class.letter());
+            let message = match resource.register {
+                Some(_) => {
+                    format!("`{name}` overlaps `{other}` in the registers from {letter}{first} of space {space}")
+                }
+                None => format!("`{other}` leaves no registers of space {space} for `{name}`: give it another space"),
+            };
             return Err(Fault::at(resource.span, message));
         }
         taken.insert((space, first), (last_from(first), &resource.name));

@@ -4,7 +4,7 @@ use chiaro_direct3d::{Class, Effect, Kind, Operation, Stage, Stages};
 
 use crate::Result;
 use crate::code::{Action, Binary, Cast, Code, Home, StepId, Ty, Value};
-use crate::program::{Program, Shader};
+use crate::program::{Function, Program, Shader};
 use crate::signature::{List, Meaning};
 
 bitflags::bitflags! {
@@ -79,9 +79,11 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(program: &Program<'_>, shader: &Shader) -> Result<Self> {
-        let mut this = Self { flags: declared_flags(program, shader), ..shader.needs.clone() };
-        for code in shader.functions.iter().map(|function| &function.code) {
+    /// Those of some of the functions of a shader.
+    pub fn of(program: &Program<'_>, shader: &Shader, functions: &[Function]) -> Result<Self> {
+        let mut this =
+            Self { flags: declared_flags(program, shader), least_model: shader.first_model, ..Self::default() };
+        for code in functions.iter().map(|function| &function.code) {
             for (id, step) in code.executed() {
                 let types = code.operands(id).iter().map(|operand| operand.ty()).chain([step.ty]);
                 this.flags = types.fold(this.flags, |flags, ty| flags | flags_of_type(ty));
@@ -93,7 +95,19 @@ impl Needs {
                         format!("{} needs shader model 6.{since}", feature.unwrap_or_else(|| name_of(step.action))),
                     ));
                 }
-                (this.flags, this.least_model) = (this.flags | flags, this.least_model.max(since));
+                let least = match step.action {
+                    // A linker can turn these into the older operations, unless they move 64 bits.
+                    Action::Call(Operation::RawBufferLoad | Operation::RawBufferStore, ty) => {
+                        3 * u32::from(matches!(ty, Ty::I64 | Ty::F64))
+                    }
+                    Action::Call(operation, _)
+                        if program.options.validator < 8 && flags.contains(Flags::ADVANCED_TEXTURES) =>
+                    {
+                        operation.row().since
+                    }
+                    _ => since,
+                };
+                (this.flags, this.least_model) = (this.flags | flags, this.least_model.max(least));
             }
         }
         if this.flags.contains(Flags::LOW_PRECISION | Flags::NATIVE_LOW_PRECISION) {
@@ -233,7 +247,7 @@ fn of_call(
         AllocateRayQuery | GeometryIndex => Flags::RAY_QUERIES,
 
         SampleCmpLevel | TextureGatherRaw => Flags::ADVANCED_TEXTURES,
-        TextureStoreSample => Flags::WRITABLE_MULTISAMPLED,
+        TextureStoreSample => Flags::WRITABLE_MULTISAMPLED | Flags::ADVANCED_TEXTURES,
         SampleCmpGrad | SampleCmpBias => Flags::COMPARISON_GRADIENTS,
         StartVertexLocation | StartInstanceLocation => Flags::COMMAND_INFORMATION,
         WaveGetLaneIndex | WaveGetLaneCount => Flags::WAVES,
@@ -251,7 +265,8 @@ fn of_call(
     };
     flags.set(
         Flags::TILED,
-        flags.contains(Flags::TILED) || has_clamp && !matches!(operands.last(), Some(Value::Undefined(_))),
+        flags.contains(Flags::TILED)
+            || has_clamp && program.options.validator >= 8 && !matches!(operands.last(), Some(Value::Undefined(_))),
     );
     flags.set(
         Flags::MESH_DERIVATIVES,
@@ -290,7 +305,8 @@ fn declared_flags(program: &Program<'_>, shader: &Shader) -> Flags {
         (Flags::EARLY_LAYERS, has_early_layers),
         (Flags::STENCIL, has(List::Outputs, &[Meaning::Stencil])),
         (Flags::BARYCENTRICS, has(List::Inputs, &[Meaning::Barycentrics])),
-        (Flags::SHADING_RATE, List::ALL.into_iter().any(|list| has(list, &[Meaning::ShadingRate]))),
+        // The validator does not count a mesh's primitives.
+        (Flags::SHADING_RATE, [List::Inputs, List::Outputs].into_iter().any(|list| has(list, &[Meaning::ShadingRate]))),
     ];
     rows.into_iter().filter(|row| row.1).map(|row| row.0).collect()
 }
@@ -300,8 +316,12 @@ impl Program<'_> {
     pub fn flags(&self) -> Flags {
         let writable: u64 =
             self.bound(Class::Writable).map(|(_, resource, _)| u64::from(resource.count.unwrap_or(u32::MAX))).sum();
-        let is_geometric =
-            |shader: &Shader| matches!(shader.stage, Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry);
+        // Before 1.8, the validator counts libraries, and mesh and amplification shaders too.
+        let is_unusual = |shader: &Shader| match shader.stage {
+            _ if self.options.is_library => self.options.validator < 8,
+            Stage::Pixel | Stage::Compute => false,
+            stage => self.options.validator < 8 || !Stages::GROUPED.has(stage),
+        };
         let rows = [
             (
                 Flags::RAW_BUFFERS,
@@ -309,10 +329,7 @@ impl Program<'_> {
             ),
             (Flags::ORDERED, self.all_bound().any(|(_, resource, _)| resource.is_ordered)),
             (Flags::MANY_WRITABLE, writable > 8),
-            (
-                Flags::WRITABLE_EVERYWHERE,
-                writable > 0 && !self.options.is_library && self.shaders.iter().any(is_geometric),
-            ),
+            (Flags::WRITABLE_EVERYWHERE, writable > 0 && self.shaders.iter().any(is_unusual)),
         ];
         self.shaders
             .iter()

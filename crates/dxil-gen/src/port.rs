@@ -82,7 +82,10 @@ impl Generator<'_> {
             _ => return Values::from_elem(self.fail("this stage cannot read its own outputs"), 1),
         };
         if operation == Operation::AttributeAtVertex && vertex.bits().is_none() {
-            self.fail("the vertex of an attribute must be a constant");
+            // The operation takes only a constant.
+            let all = [0, 1, 2].map(|vertex| self.read_element(operation, port, index, ty, &[int(vertex)]));
+            let choose = |at: usize| self.choose(vertex, (0..).zip(all.iter().map(|values| values[at])));
+            return (0..all[0].len()).map(choose).collect();
         }
         let mut values = self.read_element(operation, port, index, ty, &[vertex]);
         // Vulkan gives the reciprocal of what Direct3D does.
@@ -151,7 +154,8 @@ impl Generator<'_> {
     }
 
     pub fn store_port(&mut self, port: usize, vertex: Value, index: &Linear, values: &[Value]) {
-        let Some((list, id, Element { port, .. })) = self.element_of(port) else { return };
+        let Some((list, id, Element { port: own, meaning, .. })) = self.element_of(port) else { return };
+        let port = Port { rows: self.interface.ports[port].rows, ..own };
         let operation = match (list, self.stage == Stage::Mesh) {
             (List::Inputs, _) => {
                 self.fail("an input cannot be written");
@@ -170,6 +174,10 @@ impl Generator<'_> {
         for (at, &value) in (index.constant..port.rows * port.columns).zip(values) {
             let ((row, column), ty) = (cell_of(&port, at), type_of(port.component));
             let (row, value) = (self.add(first_row, int(row)), self.adapt(value, ty, false));
+            let (id, row) = match row.bits().filter(|_| meaning == Meaning::Target) {
+                Some(target) => (id + target as u32, int(0)),
+                None => (id, row),
+            };
             self.call(operation, ty, &[int(id), row, int(column), value, vertex]);
         }
     }

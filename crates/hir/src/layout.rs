@@ -106,7 +106,15 @@ pub struct Layouts {
 impl Layouts {
     pub fn extent(&mut self, module: &Module, ty: TypeId, rules: Rules) -> Extent {
         match module.types.get(ty) {
-            Type::Numeric(numeric) => rules.numeric(numeric),
+            Type::Numeric(numeric) => {
+                let mut extent = rules.numeric(numeric);
+                let is_padded = rules.packing == Packing::Registers
+                    && module.features.contains(crate::Features::PADDED_HALF_MATRICES);
+                if is_padded && numeric.scalar.bytes() == 2 && extent.stride > 0 {
+                    extent.size += extent.size % extent.stride;
+                }
+                extent
+            }
             Type::Array { element, length } => {
                 rules.array(self.extent(module, element, rules), default_length(module, length))
             }
@@ -126,14 +134,8 @@ impl Layouts {
             return known.clone();
         }
         let (mut next, mut end, mut alignment) = (0, 0, rules.aggregate_alignment(1));
-        let (mut offsets, mut was_relaxed) = (Vec::new(), false);
-        let has_precision_rows =
-            rules.packing == Packing::Registers && module.features.contains(crate::Features::PRECISION_ROWS);
+        let mut offsets = Vec::new();
         for member in &module.types.structs[id].members {
-            let is_relaxed = member.qualifiers.precision.is_relaxed();
-            if has_precision_rows && std::mem::replace(&mut was_relaxed, is_relaxed) != is_relaxed {
-                next = round_up(next, 16);
-            }
             let extent = self.extent(module, member.ty, rules.inside(member));
             let asked_alignment = member.qualifiers.get(Slot::Align).unwrap_or(1).into();
             let offset = match member.qualifiers.get(Slot::Offset) {

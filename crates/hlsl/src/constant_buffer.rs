@@ -111,7 +111,10 @@ impl<'a> Checker<'a> {
         }
         let holds = self.holds_as_member(ty, declared.modifiers);
         if holds.contains(Holds::RESOURCES) {
-            return self.global_resource(declared);
+            let is_mixed = self.options.is_for_direct3d && holds.contains(Holds::DATA);
+            let ty = is_mixed.then(|| self.without_resources(ty)).transpose()?;
+            let data = ty.map(|ty| self.bound_global(Declared { ty, ..declared })).transpose()?;
+            return self.global_resource(declared, data);
         }
         if holds.contains(Holds::STATE) {
             return self.fail(Code::Type, format!("a global `{}` must be `static`", self.spell(ty)));
@@ -149,10 +152,25 @@ impl<'a> Checker<'a> {
             .attribute_number(attributes, "vk::offset", 0)?
             .or(annotations.offset)
             .or(register.map(|slot| slot.1.saturating_mul(16)));
+        if let Some(within @ 1..) = annotations.offset.map(|offset| offset % 16) {
+            let vector = self.as_arithmetic(ty).filter(|number| number.shape.as_grid().is_none());
+            if vector.is_none_or(|number| within + u32::from(number.shape.count()) * number.base.bytes() > 16) {
+                let message = format!("a `{}` does not fit the register from this component on", self.spell(ty));
+                return self.fail_at(Code::Resource, name.span, message);
+            }
+        }
         offset.into_iter().for_each(|offset| member.qualifiers.set(Slot::Offset, offset));
         member.qualifiers.flags.set(Flags::READ_ONLY, block.is_texture);
         self.decorate_inline(&mut member.qualifiers, attributes)?;
         let members = &mut self.module.types.structs[block.definition].members;
+        // In Direct3D, the buffer's own numbers of minimum precision share no row with other members.
+        let is_narrow = |it: &hir::Member| it.qualifiers.precision.is_relaxed() && it.ty.as_numeric().is_some();
+        if self.options.is_for_direct3d
+            && offset.is_none()
+            && members.last().is_some_and(is_narrow) != is_narrow(&member)
+        {
+            member.qualifiers.set(Slot::Align, 16);
+        }
         let index = members.len() as u32;
         members.push(member);
         let base = self.variable(block.variable, Type::Void, Access::Uniform).expression;

@@ -87,8 +87,6 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Features: u8 {
         const VULKAN_MEMORY_MODEL = 1 << 0;
-        /// A call passes an element of an array of ray queries or hit objects, which SPIR-V can neither copy nor pass.
-        const NEEDS_INLINING = 1 << 7;
         /// Buffers use the `StorageBuffer` class even before SPIR-V 1.3.
         const STORAGE_BUFFER_CLASS = 1 << 1;
         /// An argument that is passed by reference is never copied, even where legalisation must then inline the call.
@@ -97,6 +95,8 @@ bitflags::bitflags! {
         const PADDED_HALF_MATRICES = 1 << 3;
         /// An assignment evaluates its value before its target.
         const VALUE_FIRST = 1 << 4;
+        /// A call passes an element of an array of ray queries or hit objects, which SPIR-V can neither copy nor pass.
+        const NEEDS_INLINING = 1 << 5;
     }
 }
 

@@ -10,8 +10,7 @@ use crate::{Checked, Code};
 impl Checker<'_> {
     pub fn number(&mut self, spelling: Symbol) -> Checked<Value> {
         let text = self.text(spelling);
-        if let Some(quoted) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
-            let code = unescape(&format!("\"{quoted}\"")).chars().next().map_or(0, u32::from);
+        if let Some(code) = chiaro_preprocess::character_code(text) {
             return Ok(self.integer_constant(Base::Int, code.into()));
         }
         let is_decimal = !text.starts_with('0');
@@ -68,24 +67,4 @@ fn integer(text: &str, version: u32) -> Option<(Base, u64)> {
         _ => return None,
     };
     Some((base, value))
-}
-
-/// The text of a string token.
-pub fn unescape(token: &str) -> String {
-    let inner = token.strip_prefix('"').unwrap_or(token);
-    let (mut letters, mut text) = (inner.strip_suffix('"').unwrap_or(inner).chars().peekable(), String::new());
-    while let Some(letter) = letters.next() {
-        if letter != '\\' {
-            text.push(letter);
-            continue;
-        }
-        let (radix, most) = if letters.next_if_eq(&'x').is_some() { (16, 2) } else { (8, 3) };
-        let digits = std::iter::from_fn(|| letters.next_if(|digit| digit.is_digit(radix))?.to_digit(radix)).take(most);
-        let escaped = digits.reduce(|code, digit| code * radix + digit).and_then(char::from_u32).or_else(|| {
-            let letter = letters.next()?;
-            Some("abtnvfr".find(letter).map_or(letter, |index| char::from(7 + index as u8)))
-        });
-        text.extend(escaped);
-    }
-    text
 }

@@ -17,6 +17,8 @@ pub enum Meaning {
     Line,
     File,
     Version,
+    /// C's `_Pragma` operator.
+    Pragma,
 }
 
 pub struct Macro {
@@ -80,6 +82,7 @@ impl Macros {
             "__LINE__" => Meaning::Line,
             "__FILE__" => Meaning::File,
             "__VERSION__" if !host.dialect.rules().is_c => Meaning::Version,
+            "_Pragma" if host.dialect.rules().is_c => Meaning::Pragma,
             text => host.dialect.predefined(text).map_or(Meaning::Plain, Meaning::Predefined),
         };
         self.asked.push(name);

@@ -90,6 +90,11 @@ impl Preprocessor<'_> {
         self.file.lexer.is_quiet = kind == DirectiveKind::Pragma;
         self.read_line(host.session);
         self.file.lexer.is_quiet = false;
+        self.delegate_line(host, directive, kind);
+    }
+
+    /// Obeys the directive whose tokens are in `line`.
+    pub(crate) fn delegate_line(&mut self, host: &mut Host<'_>, directive: Span, kind: DirectiveKind) {
         if kind == DirectiveKind::Pragma
             && matches!(self.line[..], [word] if &host.session.symbols[word.symbol] == "once")
         {
@@ -178,7 +183,7 @@ pub(crate) fn quote(text: &str) -> String {
     format!("\"{}\"", escapes.iter().fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped)))
 }
 
-/// The file name in a string token. A lone backslash stays, since tools write Windows paths unescaped.
-fn unquote(string: &str) -> String {
+/// The file name or pragma in a string token. A lone backslash stays, since tools write Windows paths unescaped.
+pub(crate) fn unquote(string: &str) -> String {
     string[1..string.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\")
 }

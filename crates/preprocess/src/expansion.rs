@@ -84,6 +84,11 @@ impl Preprocessor<'_> {
                 TokenKind::Identifier => match self.macros.meaning(host, token.symbol) {
                     Meaning::Plain => {}
                     Meaning::Macro(id) if self.invoke(host, id, &mut token) => continue,
+                    // In an argument, it waits until the expansion is read.
+                    Meaning::Pragma if self.expander.calls.is_empty() && !self.is_in_pragma => {
+                        self.pragma_operator(host, token.span);
+                        continue;
+                    }
                     Meaning::Macro(_) => {}
                     computed => token = self.computed_macro(host.session, computed, token),
                 },
@@ -365,7 +370,7 @@ impl Preprocessor<'_> {
             }
             Meaning::File => place().map_or(0, |place| place.string_number),
             Meaning::Line => place().map_or(0, |place| place.line),
-            Meaning::Plain | Meaning::Macro(_) => return name,
+            Meaning::Plain | Meaning::Macro(_) | Meaning::Pragma => return name,
         };
         Token { kind: TokenKind::Number, symbol: session.symbols.intern(&number.to_string()), ..name }
     }

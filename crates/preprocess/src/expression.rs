@@ -146,6 +146,9 @@ fn report_fault(session: &mut Session, value: Value) -> i128 {
 
 fn integer(session: &mut Session, token: Token, is_c: bool) -> Option<Value> {
     let text = token.spelling(&session.symbols);
+    if let Some(code) = crate::character_code(text) {
+        return Some(Value { number: code.into(), is_unsigned: false, fault: None });
+    }
     let digits =
         if is_c { text.trim_end_matches(['u', 'U', 'l', 'L']) } else { text.strip_suffix(['u', 'U']).unwrap_or(text) };
     let parsed = match digits.as_bytes() {

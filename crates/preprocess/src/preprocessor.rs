@@ -37,6 +37,8 @@ pub struct Preprocessor<'a> {
     pub(crate) expander: Expander,
     /// The tokens of the directive being read.
     pub(crate) line: Vec<Token>,
+    /// The operand of a `_Pragma` is being read.
+    pub(crate) is_in_pragma: bool,
     aborted: bool,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Preprocessor<'a> {
             macros: Macros::default(),
             expander: Expander::default(),
             line: Vec::new(),
+            is_in_pragma: false,
             aborted: false,
         };
         if let Some(message) = refusal {

@@ -58,10 +58,17 @@ const WITHOUT_EFFECT: &[&str] = &[
     "fspv-fix-func-call-arguments",
     "Wall",
     "Wextra",
+    "Wconversion",
+    "fdiagnostics-show-option",
+    "fno-diagnostics-show-option",
+    "enable-lifetime-markers",
+    "disable-lifetime-markers",
+    "fnew-inlining-behavior",
+    "Qsource_in_debug_module",
 ];
 
 /// Those of the same kind that take a value.
-const VALUES_WITHOUT_EFFECT: &[&str] = &["fspv-max-id"];
+const VALUES_WITHOUT_EFFECT: &[&str] = &["fspv-max-id", "opt-disable"];
 
 /// DXC's names for warnings, and the codes of chiaro's that they silence.
 const WARNINGS: [(&str, &str); 5] = [
@@ -207,6 +214,7 @@ impl Invocation {
                 self.direct3d.is_slim = name == "Zs";
                 self.debug("line")?
             }
+            "encoding" if arguments.value(flag)?.eq_ignore_ascii_case("utf8") => {}
             "Qstrip_debug" => self.strips_debug = true,
             "P" => self.preprocesses = true,
             "M" => self.lists_dependencies = true,
@@ -251,6 +259,7 @@ impl Invocation {
             ("Fi", _) => self.preprocessed = Some(value),
             ("Vn", _) => self.variable = Some(value),
             ("MF", _) => self.depfile = Some(value),
+            ("fdiagnostics-format", "clang") | ("ferror-limit", _) => {}
             ("fspv-entrypoint-name", _) => self.options.exported_entry = Some(value),
             ("fspv-debug", _) => self.debug(&value)?,
             ("fspv-extension", _) if value == "KHR" || value.starts_with("SPV_") => {

@@ -5,8 +5,8 @@ use chiaro_preprocess::TokenKind::{self, *};
 use smallvec::SmallVec;
 
 use super::Parser;
+use crate::Checked;
 use crate::syntax::{Name, NodeId, NodeKind, Path};
-use crate::{Checked, literal};
 
 const COMMA: u8 = 1;
 /// Also that of `?:`. These two group from the right.
@@ -172,7 +172,7 @@ impl Parser<'_> {
                 let mut text = std::string::String::new();
                 while self.is_at(String) {
                     let symbol = self.advance().symbol;
-                    text += &literal::unescape(&self.session.symbols[symbol]);
+                    text += &chiaro_preprocess::unescape(&self.session.symbols[symbol]);
                 }
                 NodeKind::String(self.session.symbols.intern(&text))
             }

@@ -21,7 +21,7 @@ use crate::{Result, batch, files, formats};
 
 /// A debug-first shader compiler
 #[derive(Parser)]
-#[command(name = "chiaro", version, after_help = DROP_INS)]
+#[command(name = "chiaro", version, after_help = DROP_INS, defer = true)]
 enum Command {
     /// Compile shaders or SPIR-V modules
     Compile(Compile),

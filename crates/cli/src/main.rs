@@ -14,8 +14,10 @@ mod heap;
 mod input;
 mod inspect;
 mod level;
+mod loader;
 mod messages;
 mod metal;
+mod pool;
 mod printf;
 mod recipe;
 mod reflection;
@@ -30,8 +32,12 @@ use std::process::ExitCode;
 /// A sentence for the user on why a step failed.
 type Result<T = ()> = std::result::Result<T, String>;
 
+#[global_allocator]
+static POOL: pool::Pool = pool::Pool;
+
 fn main() -> ExitCode {
     heap::prepare();
+    pool::adopt();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let program = arguments.first().and_then(|path| Path::new(path).file_stem());
     // A build starts a drop-in once for each shader, so they are picked before clap builds anything.

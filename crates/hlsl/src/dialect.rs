@@ -128,13 +128,20 @@ impl Tokens {
         let mut preprocessor = Preprocessor::new(session, source, &options.prelude, includer);
         let (mut dialect, mut list, mut order_changes) = (Hlsl::new(options), Vec::<Token>::new(), Vec::new());
         let mut may_truncate = FxHashSet::default();
-        while list.last().is_none_or(|last| last.kind != TokenKind::End) {
+        let mut order = Modifiers::empty();
+        loop {
             let token = preprocessor.next(session, &mut dialect);
-            if dialect.default_order != order_changes.last().map_or(Modifiers::empty(), |&(_, order)| order) {
-                order_changes.push((list.len(), dialect.default_order));
+            if dialect.default_order != order {
+                order = dialect.default_order;
+                order_changes.push((list.len(), order));
             }
-            may_truncate.extend(dialect.ignores_conversions.then_some(token.span.start));
+            if dialect.ignores_conversions {
+                may_truncate.insert(token.span.start);
+            }
             list.push(token);
+            if token.kind == TokenKind::End {
+                break;
+            }
         }
         (!preprocessor.aborted()).then_some(Self {
             list,

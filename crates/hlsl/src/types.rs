@@ -40,7 +40,7 @@ pub enum Base {
     Double,
 }
 
-pub const BASES: [(Base, &str, Scalar); 18] = [
+pub static BASES: [(Base, &str, Scalar); 18] = [
     (Base::Bool, "bool", Scalar::Bool),
     (Base::LiteralInt, "literal int", Scalar::I64),
     (Base::Min12Int, "min12int", Scalar::I32),

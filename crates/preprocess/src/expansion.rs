@@ -76,7 +76,7 @@ impl Expander {
 
 impl Preprocessor<'_> {
     /// The next token that is no macro. [`TokenKind::End`] at the end of the input or of a directive.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_expanded(&mut self, host: &mut Host<'_>) -> Token {
         loop {
             let mut token = self.next_unexpanded(host);
@@ -107,12 +107,9 @@ impl Preprocessor<'_> {
     }
 
     /// [`TokenKind::End`] at a wall, and at the end of each file.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_unexpanded(&mut self, host: &mut Host<'_>) -> Token {
-        if self.expander.contexts.is_empty() {
-            return self.next_in_file(host);
-        }
-        let token = self.peek_context();
+        let token = if self.expander.contexts.is_empty() { None } else { self.peek_context() };
         match (token, self.expander.contexts.last_mut()) {
             (Some(token), Some(context)) => {
                 context.unread.start += 1;

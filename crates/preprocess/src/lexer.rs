@@ -115,7 +115,7 @@ impl Lexer {
     }
 
     /// The token that starts here.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self, session: &mut Session) -> Token {
         let start = self.at;
         let (mut kind, mut length) = scan::token(&self.bytes()[start..]);

@@ -109,7 +109,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The next token, with macros expanded. At the end, and after a fatal error, it is [`TokenKind::End`].
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, session: &mut Session, dialect: &mut dyn Dialect) -> Token {
         let host = &mut Host { session, dialect };
         if self.rules.is_none() {
@@ -187,7 +187,10 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The next token of the open file, once any directives before it have been obeyed.
-    #[inline]
+    ///
+    /// The chain from here to the parser is inlined whole: a token that is written by fields and copied in one piece
+    /// stalls the processor.
+    #[inline(always)]
     pub(crate) fn next_in_file(&mut self, host: &mut Host<'_>) -> Token {
         while !self.aborted {
             let lexer = &mut self.file.lexer;

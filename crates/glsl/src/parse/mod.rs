@@ -93,6 +93,7 @@ impl<'a, 'b> Parser<'a, 'b> {
         self.stopped.is_none()
     }
 
+    #[inline(always)]
     fn pull(&mut self) -> Token {
         if self.stopped.is_some() {
             return Token { kind: TokenKind::End, ..self.token };
@@ -108,13 +109,14 @@ impl<'a, 'b> Parser<'a, 'b> {
 
     /// Moves on, and returns the token that was current.
     fn advance(&mut self) -> Token {
-        let next = self.lookahead.take().unwrap_or_else(|| self.pull());
+        let next = if let Some(next) = self.lookahead.take() { next } else { self.pull() };
         let token = std::mem::replace(&mut self.token, next);
         self.previous = token.span;
         self.keyword = if next.kind == TokenKind::Identifier { self.classify(next) } else { None };
         token
     }
 
+    #[inline(never)]
     fn peek(&mut self) -> TokenKind {
         let next = self.lookahead.take().unwrap_or_else(|| self.pull());
         self.lookahead.insert(next).kind

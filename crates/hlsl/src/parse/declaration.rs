@@ -214,7 +214,13 @@ impl Parser<'_> {
     }
 
     /// Any number of `[a(1)]` and `[[vk::b(2), c]]`.
+    #[inline]
     pub(super) fn attributes(&mut self) -> Checked<Vec<Attribute>> {
+        if self.is_at(LeftBracket) { self.written_attributes() } else { Ok(Vec::new()) }
+    }
+
+    #[cold]
+    fn written_attributes(&mut self) -> Checked<Vec<Attribute>> {
         let mut attributes = Vec::new();
         while self.eat(LeftBracket) {
             let is_double = self.eat(LeftBracket);

@@ -59,6 +59,11 @@ const KEYWORDS: &[&str] = &[
     "while",
 ];
 
+#[cold]
+fn is_keyword(word: &str) -> bool {
+    KEYWORDS.contains(&word)
+}
+
 struct Parser<'a> {
     session: &'a mut Session,
     tokens: Tokens,
@@ -115,7 +120,7 @@ impl Parser<'_> {
     }
 
     /// Empty for what is no identifier.
-    #[inline]
+    #[inline(always)]
     fn word_at(&self, position: usize) -> &str {
         let token = self.token_at(position);
         if token.kind == TokenKind::Identifier { &self.session.symbols[token.symbol] } else { "" }
@@ -163,6 +168,8 @@ impl Parser<'_> {
         is_there
     }
 
+    /// Inlined, so that it compares with a constant.
+    #[inline(always)]
     fn eat_word(&mut self, word: &str) -> bool {
         let is_there = self.word() == word;
         self.position += usize::from(is_there);
@@ -188,10 +195,11 @@ impl Parser<'_> {
         self.expected(&format!("`{}`", kind.punctuation().unwrap_or_default()))
     }
 
+    #[inline]
     fn is_name_at(&mut self, position: usize) -> bool {
         let Token { kind, symbol, .. } = *self.token_at(position);
         kind == TokenKind::Identifier
-            && !*self.is_keyword[symbol].get_or_insert_with(|| KEYWORDS.contains(&&self.session.symbols[symbol]))
+            && !*self.is_keyword[symbol].get_or_insert_with(|| is_keyword(&self.session.symbols[symbol]))
     }
 
     fn name(&mut self) -> Checked<Name> {

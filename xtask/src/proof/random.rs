@@ -80,7 +80,13 @@ impl Case {
     fn check_peer_module(&self, path: &Path) -> Result<u64> {
         let (module, environment) = (path.with_extension("spv"), ["--target-env", self.environment.1]);
         let level = ["-gVS", "-Os"][usize::from(self.seed >> 4 & 3 == 0)];
-        succeed(Command::new("glslang").args(["-V", level]).args(environment).arg(path).arg("-o").arg(&module))?;
+        // On a rare shader glslang takes all the memory there is.
+        let mut glslang = Command::new("prlimit");
+        glslang.args(["--data=2000000000", "glslang", "-V", level]).args(environment).arg(path).arg("-o").arg(&module);
+        match succeed(&mut glslang) {
+            Err(error) if error.to_string().contains("bad_alloc") => return Ok(0),
+            outcome => outcome?,
+        }
         // glslang writes specialisation operations that SPIR-V lacks.
         if succeed(Command::new("spirv-val").args(environment).arg(&module))
             .is_err_and(|error| error.to_string().contains("OpSpecConstantOp"))

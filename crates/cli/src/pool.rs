@@ -105,10 +105,10 @@ mod tests {
         adopt();
         let mut lists = vec![Vec::new(); 4000];
         for number in 0..400_000u32 {
-            lists[number as usize % 4000].push(number);
+            lists[number as usize / 100].push(number);
         }
         let pooled = lists.iter().filter(|list| is_pooled(list.as_ptr().cast_mut().cast())).count();
         assert!(pooled > 0 && pooled < lists.len());
-        assert!(lists.iter().zip(0..).all(|(list, first)| list.iter().copied().eq((first..400_000).step_by(4000))));
+        assert!(lists.into_iter().flatten().eq(0..400_000));
     }
 }

@@ -10,7 +10,7 @@
 //! options.hlsl.shifts.push(hlsl::RegisterShift { letter: 'u', amount: 100, space: None });
 //!
 //! let words = chiaro::compile(&[source], &options, &mut FileIncluder::default()).output.expect("it is valid");
-//! assert!(chiaro::spirv::disassemble(&words, chiaro::spirv::Ids::Named)?.contains("%counts Binding 101"));
+//! assert!(chiaro::spirv::disassemble(&words, chiaro::spirv::Ids::Friendly)?.contains("%counts Binding 101"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -17,7 +17,7 @@
 //!     OpFunctionEnd"#);
 //! let words = spirv::assemble(&listing).output.expect("the listing is well formed");
 //! let optimised = spirv::optimize(&words, Optimization::Size).output.expect("the module is valid");
-//! assert!(!spirv::disassemble(&optimised, spirv::Ids::Named)?.contains("OpTypeBool"));
+//! assert!(!spirv::disassemble(&optimised, spirv::Ids::Friendly)?.contains("OpTypeBool"));
 //! # Ok::<(), spirv::Error>(())
 //! ```
 

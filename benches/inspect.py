@@ -12,8 +12,11 @@ import sys
 
 ROUNDS = 5
 REPORT = ["-p", "all", "-c", "function"]
-# Only ddbug has the first two lists, and only chiaro resolves most calls of the third.
-NOT_COMPARED = re.compile(r"^\t(instructions|call sites|calls):\n(\t\t.*\n)*|^\tsymbol name: .*\n", re.MULTILINE)
+# The differences that docs/inspect.md lists.
+NOT_COMPARED = re.compile(
+    r"^\t(instructions|call sites|calls):\n(\t\t.*\n)*|^\t+(symbol name: .*|location: <other>|.*\t<unknown>)\n",
+    re.MULTILINE,
+)
 
 
 def cost(command: list[str]) -> tuple[float, float]:
@@ -24,11 +27,11 @@ def cost(command: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def functions(command: list[str]) -> dict[tuple[str, str], str]:
-    """The entries that have a source and code, by their names and addresses."""
+def functions(command: list[str]) -> dict[tuple[str, str], set[str]]:
+    """The lines of the entries that have a source and code, by their names and addresses."""
     entries = NOT_COMPARED.sub("", subprocess.check_output(command, text=True, errors="replace")).split("\n\n")
     found = ((re.match(r"(fn .*)\n(?:\t.*\n)*?\tsource: .*\n\taddress: (.*)", entry), entry) for entry in entries)
-    return {(match[1], match[2]): entry for match, entry in found if match}
+    return {(match[1], match[2]): set(entry.splitlines()) for match, entry in found if match}
 
 
 def main() -> None:

@@ -281,8 +281,10 @@ pub struct Location {
     pub place: String,
     /// Such as `.color[1]`.
     pub part: Option<String>,
-    /// Of a whole variable in the frame, from the function's frame base.
+    /// From the function's frame base.
     pub frame_offset: Option<i64>,
+    /// The bytes in memory, where they are only a piece of the variable.
+    pub size: Option<u64>,
     /// In a shader, the first and last line of each stretch of the source over which this holds.
     pub lines: Vec<[u64; 2]>,
 }
@@ -352,12 +354,16 @@ impl Body {
         let (mut used, mut pending) = (Vec::new(), vec![self]);
         while let Some(body) = pending.pop() {
             for Variable { name, ty, locations, .. } in body.parameters.iter().chain(&body.variables) {
-                let slot = |offset| Slot { offset, size: ty.size, name: name.clone(), ty: Some(ty.name.clone()) };
-                used.extend(locations.iter().filter_map(|location| location.frame_offset).map(slot));
+                used.extend(locations.iter().filter_map(|location| {
+                    let (offset, size) = (location.frame_offset?, location.size.or(ty.size));
+                    Some(Slot { offset, size, name: name.clone(), ty: Some(ty.name.clone()) })
+                }));
             }
             pending.extend(body.inlined.iter().rev().map(|inlined| &inlined.body));
         }
-        used.sort_by(|first, second| (first.offset, &first.name).cmp(&(second.offset, &second.name)));
+        used.sort_by(|first, second| {
+            (first.offset, &first.name, &first.ty).cmp(&(second.offset, &second.name, &second.ty))
+        });
         used.dedup();
         let (mut slots, mut next) = (Vec::new(), None);
         for slot in used {
@@ -402,6 +408,16 @@ mod tests {
             Body { variables: vec![local("c", -8, 4), local("a", -64, 32), local("b", -60, 4)], ..Body::default() };
         let slots: Vec<_> = body.slots().iter().map(|slot| (slot.offset, slot.size, slot.ty.is_some())).collect();
         assert_eq!(slots, [(-64, Some(32), true), (-60, Some(4), true), (-32, Some(24), false), (-8, Some(4), true)]);
+    }
+
+    #[test]
+    fn each_piece_of_a_variable_has_a_slot_of_its_own_size() {
+        let piece = |offset| Location { frame_offset: Some(offset), size: Some(8), ..Location::default() };
+        let whole = Variable::new("range".into(), None, TypeName::new("Range", Some(16)));
+        let body =
+            Body { variables: vec![Variable { locations: vec![piece(0), piece(32)], ..whole }], ..Body::default() };
+        let slots: Vec<_> = body.slots().iter().map(|slot| (slot.offset, slot.size, slot.ty.is_some())).collect();
+        assert_eq!(slots, [(0, Some(8), true), (8, Some(24), false), (32, Some(8), true)]);
     }
 
     #[test]

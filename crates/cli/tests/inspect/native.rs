@@ -63,6 +63,15 @@ fn a_large_recursive_frame_is_found_bounded_and_compared() {
 }
 
 #[test]
+fn an_inlined_call_lists_the_variables_that_were_optimised_away() {
+    let folder = folder();
+    rustc(folder.path(), "-g -O branches.rs --crate-type=lib --emit=obj -o a");
+    let report = chiaro(folder.path(), "inspect a -p all -c function -f name=only_second");
+    assert_has(&report, &["\t[4]\tfirst: u32\n", "\t[4]\tsecond: u32\n\t\t\t\t\tlocation"]);
+    assert!(!report.contains("first: u32\n\t\t\t\t\tlocation"), "{report}");
+}
+
+#[test]
 fn a_stripped_program_says_so() {
     let folder = folder();
     rustc(folder.path(), "sample.rs -o a -Cstrip=debuginfo");

@@ -1,18 +1,27 @@
 //! Functions, their variables and their inlined calls.
 
 use gimli::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reader::{Die, Entry, Reader};
 use crate::model::{Body, DEPTH, Function, Inlined, Variable, total};
+
+/// The entries whose variables count as their function's.
+const BLOCKS: [gimli::DwTag; 4] = [
+    gimli::DW_TAG_lexical_block,
+    gimli::DW_TAG_try_block,
+    gimli::DW_TAG_catch_block,
+    gimli::DW_TAG_GNU_formal_parameter_pack,
+];
 
 /// A function or an inlined call whose entries are being read.
 struct Open {
     depth: usize,
     origin: Option<Die>,
     inlined: Inlined,
-    /// The abstract origin of each parameter.
-    origins: Vec<Option<Die>>,
+    /// With their abstract origins.
+    parameters: Vec<(Option<Die>, Variable)>,
+    variables: Vec<(Option<Die>, Variable)>,
 }
 
 impl<'a> Reader<'a> {
@@ -53,7 +62,7 @@ impl<'a> Reader<'a> {
             self.source(entry, [gimli::DW_AT_call_file, gimli::DW_AT_call_line, gimli::DW_AT_call_column])?;
         let inlined =
             Inlined { name: self.full_name(entry)?, size: self.code_size(entry)?, call_source, body: Body::default() };
-        Ok(Open { depth, origin: entry.origin(), inlined, origins: Default::default() })
+        Ok(Open { depth, origin: entry.origin(), inlined, parameters: Vec::new(), variables: Vec::new() })
     }
 
     /// The variables of all blocks make one list.
@@ -65,17 +74,12 @@ impl<'a> Reader<'a> {
             }
             skipped = usize::MAX;
             self.close_down_to(depth, &mut current, &mut outer)?;
-            let Body { parameters, variables, .. } = &mut current.inlined.body;
             match entry.tag() {
-                gimli::DW_TAG_lexical_block
-                | gimli::DW_TAG_try_block
-                | gimli::DW_TAG_catch_block
-                | gimli::DW_TAG_GNU_formal_parameter_pack => {}
-                gimli::DW_TAG_variable if !entry.is_declaration() => variables.push(self.variable(&entry)?),
-                gimli::DW_TAG_formal_parameter => {
-                    parameters.push(self.variable(&entry)?);
-                    current.origins.push(entry.origin());
+                tag if BLOCKS.contains(&tag) => {}
+                gimli::DW_TAG_variable if !entry.is_declaration() => {
+                    current.variables.push((entry.origin(), self.variable(&entry)?))
                 }
+                gimli::DW_TAG_formal_parameter => current.parameters.push((entry.origin(), self.variable(&entry)?)),
                 gimli::DW_TAG_inlined_subroutine if outer.len() < DEPTH => {
                     outer.push(std::mem::replace(&mut current, self.open(&entry, depth)?))
                 }
@@ -94,22 +98,39 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// An instance leaves out the parameters that have been optimised away, and may have the others in any order.
-    fn close(&self, Open { origin, mut inlined, origins, .. }: Open) -> Result<Inlined> {
-        let Some(origin) = origin else { return Ok(inlined) };
-        let (mut own, mut others) = (FxHashMap::default(), Vec::new());
-        for (origin, parameter) in origins.into_iter().zip(inlined.body.parameters.drain(..)) {
-            match origin {
-                Some(origin) => drop(own.insert(origin, parameter)),
-                None => others.push(parameter),
+    fn close(&self, Open { origin, mut inlined, parameters, variables, .. }: Open) -> Result<Inlined> {
+        inlined.body.parameters = self.as_declared(origin, gimli::DW_TAG_formal_parameter, parameters)?;
+        inlined.body.variables = self.as_declared(origin, gimli::DW_TAG_variable, variables)?;
+        Ok(inlined)
+    }
+
+    /// An instance of `function` leaves out what has been optimised away, and may have the rest in any order.
+    fn as_declared(
+        &self,
+        function: Option<Die>,
+        tag: gimli::DwTag,
+        found: Vec<(Option<Die>, Variable)>,
+    ) -> Result<Vec<Variable>> {
+        let mut ranks = FxHashMap::default();
+        let mut ranked = Vec::new();
+        if let Some(function) = function {
+            let present: FxHashSet<_> = found.iter().filter_map(|(origin, _)| *origin).collect();
+            let mut skipped = usize::MAX;
+            for (rank, (depth, entry)) in self.descendants(function, usize::MAX)?.into_iter().enumerate() {
+                if depth > skipped {
+                    continue;
+                }
+                skipped = if BLOCKS.contains(&entry.tag()) { usize::MAX } else { depth };
+                if present.contains(&entry.die()) {
+                    ranks.insert(entry.die(), rank);
+                } else if entry.tag() == tag && !entry.is_declaration() {
+                    ranked.push((rank, self.variable(&entry)?));
+                }
             }
         }
-        for declared in self.children(origin)?.filter(|child| child.tag() == gimli::DW_TAG_formal_parameter) {
-            inlined.body.parameters.push(own.remove(&declared.die()).map_or_else(|| self.variable(&declared), Ok)?);
-        }
-        let mut rest: Vec<_> = own.into_iter().collect();
-        rest.sort_by_key(|(die, _)| die.offset);
-        inlined.body.parameters.extend(rest.into_iter().map(|(_, parameter)| parameter).chain(others));
-        Ok(inlined)
+        let rank = |origin: Option<Die>| origin.and_then(|origin| ranks.get(&origin).copied()).unwrap_or(usize::MAX);
+        ranked.extend(found.into_iter().map(|(origin, variable)| (rank(origin), variable)));
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Ok(ranked.into_iter().map(|(_, variable)| variable).collect())
     }
 }

@@ -16,14 +16,16 @@ enum Place {
     InFrame(i64),
     Address(u64),
     Other,
+    /// Nowhere, but the value can be worked out.
+    Computed,
 }
 
 /// A place, and the first bit and the number of bits of the variable that it holds, unless it holds all.
 type Piece = (Option<(u64, u64)>, Place);
 
 impl<'a> Reader<'a> {
-    /// The address of a static variable of `size`, or the places that any other is in at some time. As in ddbug, those that
-    /// cannot be told are listed only if there are no others.
+    /// The address of a static variable of `size`, or the places that any other is in at some time. That its value
+    /// can be worked out is listed only if it is never anywhere.
     pub fn locations(&self, entry: &Entry<'a>, size: Option<u64>) -> Result<(Option<u64>, Vec<Location>)> {
         let (unit, mut pieces) = (self.unit(entry.die().unit)?, Vec::new());
         match entry.own(gimli::DW_AT_location) {
@@ -46,17 +48,21 @@ impl<'a> Reader<'a> {
         for (bits, _) in &mut pieces {
             bits.take_if(|bits| Some(*bits) == size.map(|size| (0, size.saturating_mul(8))));
         }
-        if pieces.iter().any(|piece| piece.1 != Place::Other) {
-            pieces.retain(|piece| piece.1 != Place::Other);
+        if pieces.iter().any(|piece| piece.1 != Place::Computed) {
+            pieces.retain(|piece| piece.1 != Place::Computed);
         }
-        pieces.sort_unstable();
-        pieces.dedup();
-        Ok((None, pieces.into_iter().map(|piece| self.location(piece)).collect()))
+        pieces.sort_unstable_by_key(|&(bits, place)| (place, bits));
+        let mut locations: Vec<_> = pieces.into_iter().map(|piece| self.location(piece)).collect();
+        locations.dedup();
+        Ok((None, locations))
     }
 
     fn location(&self, (bits, place): Piece) -> Location {
+        let is_in_memory = matches!(place, Place::AtRegister(..) | Place::InFrame(_));
+        let size = bits.filter(|_| is_in_memory).map(|(_, count)| count.div_ceil(8));
         let offset = |base: &str, offset: i64| {
-            format!("{base}{}{:#x}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs())
+            let size = size.map(|size| format!("[{size}]")).unwrap_or_default();
+            format!("{base}{}{:#x}{size}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs())
         };
         let text = match place {
             Place::Constant(value) => format!("{value:#x}"),
@@ -64,14 +70,14 @@ impl<'a> Reader<'a> {
             Place::AtRegister(register, distance) => offset(&self.register_name(register), distance),
             Place::InFrame(distance) => offset("frame", distance),
             Place::Address(address) => format!("at {address:#x}"),
-            Place::Other => "<other>".into(),
+            Place::Other | Place::Computed => "<other>".into(),
         };
-        let part = bits.map(|(first, count)| match (first | count) % 8 {
+        let part = bits.filter(|_| !is_in_memory).map(|(first, count)| match (first | count) % 8 {
             0 => format!("bytes {}..{}", first / 8, first / 8 + count / 8),
             _ => format!("bits {first}..{}", first.saturating_add(count)),
         });
-        let frame_offset = if let (None, Place::InFrame(offset)) = (bits, place) { Some(offset) } else { None };
-        Location { part, frame_offset, ..Location::new(text) }
+        let frame_offset = if let Place::InFrame(offset) = place { Some(offset) } else { None };
+        Location { part, frame_offset, size, ..Location::new(text) }
     }
 
     fn register_name(&self, register: Register) -> String {
@@ -105,6 +111,7 @@ fn add_pieces<'a>(unit: UnitRef<'_, Slice<'a>>, expression: Expression<Slice<'a>
             (None, Operation::UnsignedConstant { value }) => Place::Constant(value),
             (None, Operation::SignedConstant { value }) => Place::Constant(value as u64),
             (Some(Place::Constant(value) | Place::Address(value)), Operation::StackValue) => Place::Constant(value),
+            (_, Operation::StackValue) => Place::Computed,
             (Some(Place::InFrame(offset)), Operation::PlusConstant { value }) => {
                 Place::InFrame(offset.wrapping_add_unsigned(value))
             }

@@ -1,7 +1,7 @@
 //! Keeping records true, and few, when the values that they name go.
 
 use chiaro_base::IdMap;
-use chiaro_ir::debug::{LocationId, Record, State, VariableId};
+use chiaro_ir::debug::{Location, LocationId, Record, State, VariableId};
 use chiaro_ir::{Block, Editor, Id, Operand};
 use chiaro_spirv::Op;
 use smallvec::SmallVec;
@@ -70,16 +70,23 @@ impl<IsDead: Fn(Id) -> bool> Salvager<'_, '_, IsDead> {
     }
 }
 
-/// The stores of one assignment to a split variable share a line. Where some have become records, those go behind the
-/// rest, so that a debugger which halts at the first store does not find the variable half written.
+/// The extractions and stores of one assignment to a split variable share a line. Where some stores have become records,
+/// those go behind the rest, so that a debugger which halts at the first of the rest finds no variable half written.
 pub(crate) fn sink_parts(ir: &Editor, block: &mut Block) {
     let is_part = |id: Id| {
-        let is_value = |record: &Record| !record.path.is_empty() && !matches!(record.state, State::Memory(_));
-        ir[id].op == Op::Store || ir.record(id).is_some_and(is_value)
+        let is_value = |record: &Record| !matches!(record.state, State::Memory(_));
+        matches!(ir[id].op, Op::Store | Op::CompositeExtract) || ir.record(id).is_some_and(is_value)
     };
     let location = |id: Id| ir.debug.locations[ir[id].location];
-    let go_together = |&left: &Id, &right: &Id| is_part(left) && is_part(right) && location(left) == location(right);
-    block.instructions.chunk_by_mut(go_together).for_each(|run| run.sort_by_key(|&id| ir[id].op != Op::Store));
+    let mut rest = &mut block.instructions[..];
+    while let Some(&mut first) = rest.first_mut() {
+        // A part that was split again has left stores without a line among them.
+        let shared = [location(first), Location { range: None, ..location(first) }];
+        let length = rest.iter().take_while(|&&id| is_part(id) && shared.contains(&location(id))).count();
+        let run;
+        (run, rest) = rest.split_at_mut(length.max(1));
+        run.sort_by_key(|&id| ir.record(id).is_some());
+    }
 }
 
 /// Drops records that another overrides before any instruction runs.

@@ -87,10 +87,8 @@ impl Case {
             Err(error) if error.to_string().contains("bad_alloc") => return Ok(0),
             outcome => outcome?,
         }
-        // glslang writes specialisation operations that SPIR-V lacks.
-        if succeed(Command::new("spirv-val").args(environment).arg(&module))
-            .is_err_and(|error| error.to_string().contains("OpSpecConstantOp"))
-        {
+        // Some of glslang's own modules are invalid.
+        if !Command::new("spirv-val").args(environment).arg(&module).output()?.status.success() {
             return Ok(0);
         }
         let before = spirv::words_from_bytes(&std::fs::read(&module)?)?;
@@ -202,10 +200,12 @@ mod tests {
         assert!(tally.values > 10_000);
     }
 
-    /// A part that was to stay in memory is promoted after all, while a later part's store stays.
+    /// A part that was to stay in memory is promoted or split after all, while code for a later part stays.
     #[test]
     fn a_split_variable_is_never_seen_half_written() {
-        assert_eq!(run_seeds(2_000_740..2_000_741).failures, [""; 0]);
+        for seed in [216_055, 300_606, 309_941, 325_262, 2_000_740] {
+            assert_eq!(run_seeds(seed..seed + 1).failures, [""; 0]);
+        }
     }
 
     /// The modules differ in one character, so their lines and columns agree.

@@ -99,33 +99,38 @@ impl<'a> Reader<'a> {
     }
 
     fn close(&self, Open { origin, mut inlined, parameters, variables, .. }: Open) -> Result<Inlined> {
-        inlined.body.parameters = self.as_declared(origin, gimli::DW_TAG_formal_parameter, parameters)?;
-        inlined.body.variables = self.as_declared(origin, gimli::DW_TAG_variable, variables)?;
+        let declared = origin.map(|origin| self.declarations(origin)).transpose()?.unwrap_or_default();
+        inlined.body.parameters = self.as_declared(&declared, gimli::DW_TAG_formal_parameter, parameters)?;
+        inlined.body.variables = self.as_declared(&declared, gimli::DW_TAG_variable, variables)?;
         Ok(inlined)
     }
 
-    /// An instance of `function` leaves out what has been optimised away, and may have the rest in any order.
+    /// The entries that stand directly in `function` or in its blocks.
+    fn declarations(&self, function: Die) -> Result<Vec<Entry<'a>>> {
+        let (mut entries, mut deepest) = (Vec::new(), usize::MAX);
+        for (depth, entry) in self.descendants(function, usize::MAX)? {
+            if depth <= deepest {
+                deepest = if BLOCKS.contains(&entry.tag()) { usize::MAX } else { depth };
+                entries.push(entry);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// An instance of a function leaves out what has been optimised away, and may have the rest in any order.
     fn as_declared(
         &self,
-        function: Option<Die>,
+        declared: &[Entry<'a>],
         tag: gimli::DwTag,
         found: Vec<(Option<Die>, Variable)>,
     ) -> Result<Vec<Variable>> {
-        let mut ranks = FxHashMap::default();
-        let mut ranked = Vec::new();
-        if let Some(function) = function {
-            let present: FxHashSet<_> = found.iter().filter_map(|(origin, _)| *origin).collect();
-            let mut skipped = usize::MAX;
-            for (rank, (depth, entry)) in self.descendants(function, usize::MAX)?.into_iter().enumerate() {
-                if depth > skipped {
-                    continue;
-                }
-                skipped = if BLOCKS.contains(&entry.tag()) { usize::MAX } else { depth };
-                if present.contains(&entry.die()) {
-                    ranks.insert(entry.die(), rank);
-                } else if entry.tag() == tag && !entry.is_declaration() {
-                    ranked.push((rank, self.variable(&entry)?));
-                }
+        let present: FxHashSet<_> = found.iter().filter_map(|(origin, _)| *origin).collect();
+        let (mut ranks, mut ranked) = (FxHashMap::default(), Vec::new());
+        for (rank, entry) in declared.iter().enumerate() {
+            if present.contains(&entry.die()) {
+                ranks.insert(entry.die(), rank);
+            } else if entry.tag() == tag && !entry.is_declaration() {
+                ranked.push((rank, self.variable(entry)?));
             }
         }
         let rank = |origin: Option<Die>| origin.and_then(|origin| ranks.get(&origin).copied()).unwrap_or(usize::MAX);

@@ -65,6 +65,13 @@ pub struct Location {
     pub inlined_at: Option<InliningId>,
 }
 
+impl Location {
+    /// In the same scope and frame, where a debugger does not halt.
+    pub fn without_line(self) -> Self {
+        Self { range: None, ..self }
+    }
+}
+
 /// A name, and where it is declared. What the language itself declares has no position.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {

@@ -1,6 +1,6 @@
 //! Short ways to make the instructions that several passes need.
 
-use chiaro_ir::debug::{Location, LocationId};
+use chiaro_ir::debug::LocationId;
 use chiaro_ir::{Block, Editor, Id, Module, Operand, RECORD};
 use chiaro_spirv::{Decoration, Op, StorageClass};
 use smallvec::SmallVec;
@@ -32,10 +32,9 @@ pub(crate) fn variable(ir: &mut Editor, pointee: Id) -> Id {
     variable
 }
 
-/// A location in the same scope and frame, at which a debugger does not halt.
 pub(crate) fn without_line(ir: &mut Editor, id: LocationId) -> LocationId {
     let location = ir.debug.locations[id];
-    if location.range.is_none() { id } else { ir.debug.locations.push(Location { range: None, ..location }) }
+    if location.range.is_none() { id } else { ir.debug.locations.push(location.without_line()) }
 }
 
 /// Makes `block` end in a plain branch to `target`, and head no construct.

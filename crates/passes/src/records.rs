@@ -1,7 +1,7 @@
 //! Keeping records true, and few, when the values that they name go.
 
 use chiaro_base::IdMap;
-use chiaro_ir::debug::{Location, LocationId, Record, State, VariableId};
+use chiaro_ir::debug::{LocationId, Record, State, VariableId};
 use chiaro_ir::{Block, Editor, Id, Operand};
 use chiaro_spirv::Op;
 use smallvec::SmallVec;
@@ -81,7 +81,7 @@ pub(crate) fn sink_parts(ir: &Editor, block: &mut Block) {
     let mut rest = &mut block.instructions[..];
     while let Some(&mut first) = rest.first_mut() {
         // A part that was split again has left stores without a line among them.
-        let shared = [location(first), Location { range: None, ..location(first) }];
+        let shared = [location(first), location(first).without_line()];
         let length = rest.iter().take_while(|&&id| is_part(id) && shared.contains(&location(id))).count();
         let run;
         (run, rest) = rest.split_at_mut(length.max(1));

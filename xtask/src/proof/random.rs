@@ -77,26 +77,27 @@ impl Case {
     }
 
     /// Optimises what glslang makes of the file at `path`, and has spirv-val judge the result.
-    fn check_peer_module(&self, path: &Path) -> Result<u64> {
+    /// False if glslang gives no valid module to begin with.
+    fn check_peer_module(&self, path: &Path) -> Result<bool> {
         let (module, environment) = (path.with_extension("spv"), ["--target-env", self.environment.1]);
         let level = ["-gVS", "-Os"][usize::from(self.seed >> 4 & 3 == 0)];
         // On a rare shader glslang takes all the memory there is.
         let mut glslang = Command::new("prlimit");
         glslang.args(["--data=2000000000", "glslang", "-V", level]).args(environment).arg(path).arg("-o").arg(&module);
         match succeed(&mut glslang) {
-            Err(error) if error.to_string().contains("bad_alloc") => return Ok(0),
+            Err(error) if error.to_string().contains("bad_alloc") => return Ok(false),
             outcome => outcome?,
         }
         // Some of glslang's own modules are invalid.
         if !Command::new("spirv-val").args(environment).arg(&module).output()?.status.success() {
-            return Ok(0);
+            return Ok(false);
         }
         let before = spirv::words_from_bytes(&std::fs::read(&module)?)?;
         let after = output(spirv::optimize(&before, self.optimization))?;
         std::fs::write(&module, after.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
         succeed(Command::new("spirv-val").args(environment).arg(&module))?;
         let dispatch = self.dispatch();
-        same_results(&dispatch.run(&read(&before)?, None)?, &dispatch.run(&read(&after)?, None)?).map(|()| 0)
+        same_results(&dispatch.run(&read(&before)?, None)?, &dispatch.run(&read(&after)?, None)?).map(|()| true)
     }
 
     /// The case as `execute` reads it, expecting what the interpreter makes of the unoptimised shader.
@@ -153,7 +154,7 @@ pub fn run_seeds(seeds: Range<u64>) -> Tally {
 pub fn run_for(duration: Duration, first: u64, chiaro: Option<&Path>, folder: &Path) -> Result {
     let (started, files) = (Instant::now(), folder.join("files"));
     std::fs::create_dir_all(&files)?;
-    let (mut next, mut values, mut on_device, mut failed) = (first, 0, 0, 0);
+    let (mut next, mut values, mut on_device, mut from_peer, mut failed) = (first, 0, 0, 0, 0);
     while next == first || started.elapsed() < duration {
         let (mut tally, mut cases) = (Tally::default(), String::new());
         for case in (next..next + BATCH).map(Case::new) {
@@ -165,6 +166,7 @@ pub fn run_for(duration: Duration, first: u64, chiaro: Option<&Path>, folder: &P
                 cases += &case.for_device(&file)?;
                 outcome = case
                     .check_peer_module(&files.join(&file))
+                    .inspect(|&checked| from_peer += usize::from(checked))
                     .map_err(|error| format!("from glslang, {error}").into())
                     .and(outcome);
             }
@@ -184,7 +186,8 @@ pub fn run_for(duration: Duration, first: u64, chiaro: Option<&Path>, folder: &P
     }
     let seconds = started.elapsed().as_secs();
     println!(
-        "seeds {first} to {next} in {seconds} s, {on_device} of them on lavapipe: {values} scalars shown, {failed} failures"
+        "seeds {first} to {next} in {seconds} s, {on_device} of them on lavapipe and {from_peer} through glslang: \
+         {values} scalars shown, {failed} failures"
     );
     if failed == 0 { Ok(()) } else { Err(format!("the failing shaders are in {}", folder.display()).into()) }
 }

@@ -3,6 +3,7 @@
 cbuffer Settings { float gain; };
 StructuredBuffer<float> samples;
 struct Pair { int a, b; };
+enum Huge { SMALL, LARGE = 0x100000000 };  //~ error: needs more than 32 bits
 void pick(int2 value);
 void pick(uint2 value);
 template <typename T> T twice(T value) { return value * 2; }  //~ error: no `operator*` takes `(Pair, literal int)`

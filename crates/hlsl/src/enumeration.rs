@@ -3,6 +3,7 @@
 use chiaro_base::Symbol;
 
 use crate::checker::Checker;
+use crate::place::Value;
 use crate::scope::{Entity, ScopeId};
 use crate::types::{Base, Shape, Type};
 use crate::{Checked, Code, syntax};
@@ -16,37 +17,32 @@ pub struct Enumeration {
 
 impl<'a> Checker<'a> {
     pub fn declare_enumeration(&mut self, syntax: &'a syntax::Enumeration) -> Checked<Type> {
-        let underlying = syntax
-            .underlying
-            .as_ref()
-            .map(|name| self.resolve_type(name))
-            .transpose()?
-            .map_or(Type::INT, |resolved| resolved.ty);
-        let Some(number) =
-            underlying.as_number().filter(|number| !number.base.is_float() && number.shape == Shape::Scalar)
-        else {
-            return self.fail_at(Code::Type, syntax.name.span, "an enum must stand on an integer type");
-        };
-        let (scope, is_scoped) = (self.new_scope(self.scope), syntax.is_scoped);
-        let ty = Type::Enumeration(self.enumerations.push(Enumeration {
-            name: syntax.name.symbol,
-            base: number.base,
-            is_scoped,
-            scope,
-        }));
+        let fixed = self.fixed_base(syntax)?;
+        let (scope, is_scoped, mut base) = (self.new_scope(self.scope), syntax.is_scoped, fixed.unwrap_or(Base::Int));
+        let id = self.enumerations.push(Enumeration { name: syntax.name.symbol, base, is_scoped, scope });
+        let ty = Type::Enumeration(id);
         self.declare(syntax.name, Entity::Type(ty.into()))?;
-        let (mut next, mut values) = (0, Vec::new());
+        let (mut next, mut numbers) = (0, Vec::new());
         for &(name, given) in &syntax.enumerators {
             next = given
                 .map_or(Ok(next), |node| self.within(scope, |this| this.integer(node, "an enumerator")))
                 .unwrap_or(next);
-            // Until the list ends, an enumerator has the underlying type.
-            let value = self.integer_constant(number.base, next);
+            let Some(own) = fixed.or_else(|| base_for(next)) else {
+                let message = "this enumerator needs more than 32 bits: give the enum a type, as in `: uint64_t`";
+                return self.fail_at(Code::Type, name.span, message);
+            };
+            // Until the list ends, an enumerator is a plain integer.
+            let value = self.integer_constant(own, next);
             self.within(scope, |this| this.declare(name, Entity::Value(value)))?;
-            values.push((name, Entity::Value(crate::place::Value { ty, ..value })));
-            next += 1;
+            numbers.push((name, next));
+            (base, next) = (base.max(own), next + 1);
         }
-        for (name, entity) in values {
+        if fixed.is_none() && numbers.iter().any(|&(_, number)| number < 0) {
+            base = Base::Int;
+        }
+        self.enumerations[id].base = base;
+        for (name, number) in numbers {
+            let entity = Entity::Value(Value { ty, ..self.integer_constant(base, number) });
             self.within(scope, |this| this.redeclare(name, entity));
             if !is_scoped {
                 self.declare(name, entity)?;
@@ -54,4 +50,31 @@ impl<'a> Checker<'a> {
         }
         Ok(ty)
     }
+
+    /// `None` if the enumerators decide it.
+    fn fixed_base(&mut self, syntax: &'a syntax::Enumeration) -> Checked<Option<Base>> {
+        let Some(name) = &syntax.underlying else { return Ok(syntax.is_scoped.then_some(Base::Int)) };
+        match self.resolve_type(name)?.ty.as_number() {
+            Some(number) if !number.base.is_float() && number.shape == Shape::Scalar => Ok(Some(number.base)),
+            _ => self.fail_at(Code::Type, syntax.name.span, "an enum must stand on an integer type"),
+        }
+    }
+
+    /// What `value`, which is stored as `own`, counts as when it is brought to one type with `others`. As in DXC, an
+    /// enumeration takes the type of the plain integers beside it, so `-1 < COUNT` holds even for an unsigned one.
+    pub fn operand_base(&self, value: Value, own: Base, others: &[Value]) -> Base {
+        if !matches!(value.ty, Type::Enumeration(_)) {
+            return own;
+        }
+        let plain = |&other: &Value| match other.ty.as_number()?.base {
+            Base::Bool | Base::LiteralInt if own.bytes() == 8 => None,
+            Base::Bool | Base::LiteralInt => Some(self.concrete_base(other, Base::LiteralInt)),
+            base => base.is_integer().then_some(base),
+        };
+        others.iter().filter_map(plain).max().unwrap_or(own)
+    }
+}
+
+fn base_for(enumerator: i128) -> Option<Base> {
+    i32::try_from(enumerator).map(|_| Base::Int).or_else(|_| u32::try_from(enumerator).map(|_| Base::Uint)).ok()
 }

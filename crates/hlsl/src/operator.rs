@@ -169,7 +169,9 @@ impl Checker<'_> {
         };
         let is_bitwise = is_shift || matches!(op, Binary::And | Binary::Or | Binary::Xor);
         let is_equality = matches!(op, Binary::Equal | Binary::NotEqual);
-        let base = match if is_shift { first.base } else { common_base(first.base, second.base) } {
+        let common =
+            common_base(self.operand_base(left, first.base, &[right]), self.operand_base(right, second.base, &[left]));
+        let base = match if is_shift { first.base } else { common } {
             _ if matches!(operator, AndAnd | OrOr) => Base::Bool,
             _ if is_bitwise && (first.base.is_float() || second.base.is_float()) => {
                 return self.needs_integers(operator, if first.base.is_float() { left.ty } else { right.ty });
@@ -263,13 +265,14 @@ impl Checker<'_> {
     /// The type that all of `values`, of which there is at least one, can be brought to.
     pub fn common_number(&mut self, values: &[Value]) -> Checked<Number> {
         let mut common = self.number_of(values[0])?;
+        common.base = self.operand_base(values[0], common.base, values);
         for &value in &values[1..] {
             let own = self.number_of(value)?;
             let Some(shape) = common_shape(common.shape, own.shape) else {
                 let (first, second) = (self.spell(Type::Number(common)), self.spell(value.ty));
                 return self.fail(Code::Operands, format!("`{first}` and `{second}` have no shape in common"));
             };
-            common = Number { base: common_base(common.base, own.base), shape };
+            common = Number { base: common_base(common.base, self.operand_base(value, own.base, values)), shape };
         }
         Ok(common)
     }

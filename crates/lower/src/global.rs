@@ -6,7 +6,7 @@ use chiaro_hir::{
 };
 use chiaro_ir::debug::LocationId;
 use chiaro_ir::{Id, Limit, Operand};
-use chiaro_spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass, Version};
+use chiaro_spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, SourceLanguage, StorageClass, Version};
 
 use crate::access::{Memory, Place, Pointer};
 use crate::lowerer::{Lowerer, Operands};
@@ -76,7 +76,10 @@ impl Lowerer<'_> {
     pub fn global_memory(&mut self, ty: TypeId, declared_class: StorageClass) -> Memory {
         let block = self.block_of(ty);
         let is_old_buffer = declared_class == StorageClass::StorageBuffer && !self.has_buffer_class(ty);
-        let is_old_record = declared_class == StorageClass::ShaderRecordBufferKHR && !self.has_buffer_class(ty);
+        // Only in GLSL is a shader record declared as a storage buffer.
+        let is_old_record = declared_class == StorageClass::ShaderRecordBufferKHR
+            && self.hir.source.language != SourceLanguage::HLSL
+            && !self.has_buffer_class(ty);
         let class = if is_old_buffer { StorageClass::Uniform } else { declared_class };
         let rules = block.and_then(|block| Rules::of_block(self.hir, block));
         let pointee = self.descriptor_type(ty, rules);

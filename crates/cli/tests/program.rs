@@ -309,3 +309,17 @@ fn installed_links_are_drop_ins_and_replace_no_other_program() {
     folder.put("other/dxc", "the real one").fails("install-links other", 1, "no link to chiaro");
     assert!(folder.succeeds("completions fish").contains("install-links"));
 }
+
+#[test]
+fn dxc_keeps_the_flags_of_one_target_from_the_other() {
+    let folder = Folder::new();
+    folder.put("a.hlsl", "ByteAddressBuffer bytes; float2 main() : SV_Target { return bytes.Load<float2x2>(0)[0]; }");
+    for flag in ["-pack-optimized", "-printf-binding 1 2", "-printf-shader-id 3", "-Frs root"] {
+        let message = format!("`{}` is not supported with `-spirv`", flag.split(' ').next().unwrap());
+        folder.fails(&format!("dxc -T ps_6_2 a.hlsl {flag} -spirv"), 1, &message);
+    }
+    let plain = folder.succeeds("dxc -T ps_6_2 a.hlsl");
+    for flag in ["-fspv-entrypoint-name=other", "-fspv-use-legacy-buffer-matrix-order", "-fspv-preserve-bindings"] {
+        assert_eq!(folder.succeeds(&format!("dxc -T ps_6_2 a.hlsl {flag}")), plain, "{flag}");
+    }
+}

@@ -143,11 +143,17 @@ impl Invocation {
                 None => this.inputs.push(argument),
             }
         }
-        if this.preserves_interface {
-            this.options.optimization = Optimization::None;
-        }
-        if this.strips_debug && this.is_spirv {
-            this.options.debug_info = DebugInfo::None;
+        if this.is_spirv {
+            this.direct3d.refuse_for_spirv()?;
+            if this.preserves_interface {
+                this.options.optimization = Optimization::None;
+            }
+            if this.strips_debug {
+                this.options.debug_info = DebugInfo::None;
+            }
+        } else {
+            // Builds pass one set of flags for both targets, and DXC leaves those for SPIR-V out of DXIL.
+            (this.options.exported_entry, this.options.hlsl.legacy_matrix_order) = (None, false);
         }
         Ok(this)
     }
@@ -324,7 +330,6 @@ impl Invocation {
             return Err("the target profile is missing: add `-T`".into());
         }
         let dependencies = if self.is_spirv {
-            self.direct3d.refuse_outputs()?;
             let Some((words, dependencies)) = self.accept(chiaro::compile(&[source], &self.options, &mut includer))
             else {
                 return Ok(false);

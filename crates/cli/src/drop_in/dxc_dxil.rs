@@ -19,6 +19,8 @@ pub struct Direct3d {
     /// `-Zs` asks for debug information only in a PDB.
     pub is_slim: bool,
     embeds_debug_info: bool,
+    /// The last flag that set where `printf` writes.
+    printf_flag: Option<String>,
 }
 
 impl Direct3d {
@@ -47,15 +49,26 @@ impl Direct3d {
             }
             _ => return Ok(false),
         }
+        if name.starts_with("printf-") {
+            self.printf_flag = Some(flag.into());
+        }
         Ok(true)
     }
 
-    pub fn refuse_outputs(&self) -> Result {
-        let flags = [("-Fd", &self.pdb), ("-Fre", &self.reflection), ("-Frs", &self.root_signature)];
-        flags
-            .iter()
-            .find(|flag| flag.1.is_some())
-            .map_or(Ok(()), |flag| Err(format!("`{}` is not supported with `-spirv`", flag.0)))
+    /// Refuses the flags that promise a file or an interface, which SPIR-V would lack.
+    pub fn refuse_for_spirv(&self) -> Result {
+        let given = [
+            self.pdb.as_ref().map(|_| "-Fd"),
+            self.reflection.as_ref().map(|_| "-Fre"),
+            self.root_signature.as_ref().map(|_| "-Frs"),
+            self.options.pack_tightly.then_some("-pack-optimized"),
+            self.printf_flag.as_deref(),
+        ];
+        given
+            .into_iter()
+            .flatten()
+            .next()
+            .map_or(Ok(()), |flag| Err(format!("`{flag}` is not supported with `-spirv`")))
     }
 
     fn pdb_folder(&self) -> Option<&str> {

@@ -100,6 +100,7 @@ pub fn compile(source: &Source, given: &crate::Options, own: &Options, includer:
     let mut choices = choices(&options, own);
     let checked = if options.is_hlsl(source) {
         options.invert_y = false;
+        choices.has_16_bit_types = options.hlsl.enable_16_bit_types;
         check_hlsl(&mut session, source, &options, own, target, includer, &mut choices)
             .map(|(tree, interface)| (tree, Some(interface)))
     } else {
@@ -166,7 +167,8 @@ fn choices(options: &crate::Options, own: &Options) -> generator::Options {
         validator: own.validator.unwrap_or(*generator::VALIDATORS.end()),
         is_library: false,
         is_optimized: options.optimization != Optimization::None,
-        has_16_bit_types: options.hlsl.enable_16_bit_types,
+        // Outside HLSL, the module's own types decide.
+        has_16_bit_types: false,
         is_strict: options.hlsl.strict_ieee,
         packs_tightly: own.pack_tightly,
         all_resources_bound: own.all_resources_bound,

@@ -36,6 +36,9 @@ pub struct Input {
     /// Give a location to each input and output that has none
     #[arg(long)]
     auto_locations: bool,
+    /// In HLSL, make `half` 16 bits wide, and allow `float16_t`, `int16_t` and `uint16_t`
+    #[arg(long)]
+    enable_16bit_types: bool,
     /// Make every warning an error
     #[arg(long)]
     deny_warnings: bool,
@@ -61,6 +64,7 @@ impl Input {
         options.always_include = true;
         options.automatic_bindings = self.auto_bindings;
         options.automatic_locations = self.auto_locations;
+        options.hlsl.enable_16_bit_types = self.enable_16bit_types;
         options.deny_warnings = self.deny_warnings;
         options
     }

@@ -23,6 +23,7 @@ pub fn refuse_flags(path: &str, options: &Options) -> Result {
         (options.environment.is_some(), "--env or --spirv"),
         (options.automatic_bindings, "--auto-bindings"),
         (options.automatic_locations, "--auto-locations"),
+        (options.hlsl.enable_16_bit_types, "--enable-16bit-types"),
     ];
     if let Some((_, flag)) = for_sources.iter().find(|(is_given, _)| *is_given) {
         return Err(format!("`{path}`: {flag} is not supported with SPIR-V as the input"));

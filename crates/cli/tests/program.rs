@@ -323,3 +323,13 @@ fn dxc_keeps_the_flags_of_one_target_from_the_other() {
         assert_eq!(folder.succeeds(&format!("dxc -T ps_6_2 a.hlsl {flag}")), plain, "{flag}");
     }
 }
+
+#[test]
+fn the_flag_for_16_bit_types_concerns_only_hlsl() {
+    let folder = Folder::new();
+    folder.put("a.comp.hlsl", "RWStructuredBuffer<half> all; [numthreads(1, 1, 1)] void main() { all[0] *= all[1]; }");
+    let listing = |arguments: &str| folder.succeeds(&format!("compile {arguments} --target dxil-text -o -"));
+    assert!(listing("a.comp.hlsl --shader-model 6.2").contains("fmul fast float"));
+    assert!(listing("a.comp.hlsl --shader-model 6.2 --enable-16bit-types").contains("fmul fast half"));
+    assert_eq!(listing("good.vert --enable-16bit-types"), listing("good.vert"));
+}

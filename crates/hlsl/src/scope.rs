@@ -216,7 +216,9 @@ impl<'a> Checker<'a> {
         let (code, message) = match outer {
             Some(Entity::Vulkan) => (Code::Unsupported, format!("chiaro does not support `vk::{word}`")),
             None if type_name::is_unsupported(word) => (Code::Unsupported, format!("chiaro does not support `{word}`")),
-            None if type_name::is_type(word) => (Code::Version, format!("`{word}` needs `-enable-16bit-types`")),
+            None if type_name::is_type(word) => {
+                (Code::Version, format!("`{word}` needs `--enable-16bit-types` (for `dxc`, with one dash)"))
+            }
             _ => (Code::Undeclared, format!("`{word}` is not declared")),
         };
         if outer.is_none() && !self.is_quiet {

@@ -100,7 +100,6 @@ pub fn compile(source: &Source, given: &crate::Options, own: &Options, includer:
     let mut choices = choices(&options, own);
     let checked = if options.is_hlsl(source) {
         options.invert_y = false;
-        choices.has_16_bit_types = options.hlsl.enable_16_bit_types;
         check_hlsl(&mut session, source, &options, own, target, includer, &mut choices)
             .map(|(tree, interface)| (tree, Some(interface)))
     } else {
@@ -223,13 +222,17 @@ fn check_hlsl(
         shader_model: chosen.unwrap_or(front.stage.map_or(0, |stage| first_model(stage.model()))),
         target,
         layout: chiaro_hlsl::Layout::DirectX,
+        // As in DXC, the options for SPIR-V leave DXIL alone.
         extensions: Vec::new(),
         flattens_resource_arrays: false,
+        has_legacy_matrix_order: false,
+        exported_entry: None,
         ..front
     };
     let (tree, interface) = hlsl::front_end(session, source, &front, includer)?;
     let models = || tree.entry_point.iter().chain(&tree.further_entry_points).map(|entry| entry.model);
     let has_several = interface.entries.iter().filter(|entry| !entry.is_patch_function).count() > 1;
+    choices.has_16_bit_types = front.has_16_bit_types;
     choices.is_library = front.stage.is_none() && !front.infers_stage || has_several || models().any(traces_rays);
     choices.shader_model =
         chosen.unwrap_or(models().map(first_model).fold(3 * u32::from(choices.is_library), u32::max));

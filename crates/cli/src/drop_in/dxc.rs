@@ -151,9 +151,6 @@ impl Invocation {
             if this.strips_debug {
                 this.options.debug_info = DebugInfo::None;
             }
-        } else {
-            // Builds pass one set of flags for both targets, and DXC leaves those for SPIR-V out of DXIL.
-            (this.options.exported_entry, this.options.hlsl.legacy_matrix_order) = (None, false);
         }
         Ok(this)
     }

@@ -18,7 +18,7 @@ pub struct Enumeration {
 impl<'a> Checker<'a> {
     pub fn declare_enumeration(&mut self, syntax: &'a syntax::Enumeration) -> Checked<Type> {
         let fixed = self.fixed_base(syntax)?;
-        let (scope, is_scoped, mut base) = (self.new_scope(self.scope), syntax.is_scoped, fixed.unwrap_or(Base::Int));
+        let (scope, is_scoped, base) = (self.new_scope(self.scope), syntax.is_scoped, fixed.unwrap_or(Base::Int));
         let id = self.enumerations.push(Enumeration { name: syntax.name.symbol, base, is_scoped, scope });
         let ty = Type::Enumeration(id);
         self.declare(syntax.name, Entity::Type(ty.into()))?;
@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
             next = given
                 .map_or(Ok(next), |node| self.within(scope, |this| this.integer(node, "an enumerator")))
                 .unwrap_or(next);
-            let Some(own) = fixed.or_else(|| base_for(next)) else {
+            let Some(own) = fixed.or_else(|| base_for([next].into_iter())) else {
                 let message = "this enumerator needs more than 32 bits: give the enum a type, as in `: uint64_t`";
                 return self.fail_at(Code::Type, name.span, message);
             };
@@ -35,11 +35,10 @@ impl<'a> Checker<'a> {
             let value = self.integer_constant(own, next);
             self.within(scope, |this| this.declare(name, Entity::Value(value)))?;
             numbers.push((name, next));
-            (base, next) = (base.max(own), next + 1);
+            next += 1;
         }
-        if fixed.is_none() && numbers.iter().any(|&(_, number)| number < 0) {
-            base = Base::Int;
-        }
+        // Negative values beside large ones wrap in an `int`, as in DXC's SPIR-V.
+        let base = fixed.or_else(|| base_for(numbers.iter().map(|&(_, number)| number))).unwrap_or(Base::Int);
         self.enumerations[id].base = base;
         for (name, number) in numbers {
             let entity = Entity::Value(Value { ty, ..self.integer_constant(base, number) });
@@ -75,6 +74,10 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn base_for(enumerator: i128) -> Option<Base> {
-    i32::try_from(enumerator).map(|_| Base::Int).or_else(|_| u32::try_from(enumerator).map(|_| Base::Uint)).ok()
+/// The first of `int` and `uint` that holds all `numbers`.
+fn base_for(mut numbers: impl Iterator<Item = i128> + Clone) -> Option<Base> {
+    if numbers.clone().all(|number| i32::try_from(number).is_ok()) {
+        return Some(Base::Int);
+    }
+    numbers.all(|number| u32::try_from(number).is_ok()).then_some(Base::Uint)
 }

@@ -340,7 +340,7 @@ fn prologue(module: &Module, code: &[Id]) -> FxHashSet<Id> {
             continue;
         };
         let is_on_its_line = |&&id: &&Id| {
-            let Location { range, scope: own, inlined_at } = debug.locations[module[id].location];
+            let Location { range, scope: own, inlined_at, .. } = debug.locations[module[id].location];
             (own, inlined_at, range.map(|range| range.start.line))
                 == (Some(*scope), record.inlined_at, declaration.position.map(|at| at.line))
         };

@@ -61,6 +61,9 @@ pub struct Range {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Location {
     pub range: Option<Range>,
+    /// Without a range: the construct that the optimiser made the instruction for. It counts towards that line, but a
+    /// debugger does not halt, as where DWARF clears `is_stmt`.
+    pub made_for: Option<Position>,
     pub scope: Option<ScopeId>,
     pub inlined_at: Option<InliningId>,
 }
@@ -68,7 +71,12 @@ pub struct Location {
 impl Location {
     /// In the same scope and frame, where a debugger does not halt.
     pub fn without_line(self) -> Self {
-        Self { range: None, ..self }
+        Self { range: None, made_for: None, ..self }
+    }
+
+    /// The place that the instruction counts towards.
+    pub fn position(self) -> Option<Position> {
+        self.range.map(|range| range.start).or(self.made_for)
     }
 }
 

@@ -4,7 +4,7 @@
 //! takes several breaks: a flag says, at each merge on the way, that the function is returning.
 
 use chiaro_base::IdMap;
-use chiaro_ir::debug::{Location, LocationId, State};
+use chiaro_ir::debug::{Location, LocationId, ScopeId, State};
 use chiaro_ir::{Block, Editor, Flow, Function, Id, Module, Operand, RECORD};
 use chiaro_spirv::Op;
 
@@ -14,6 +14,9 @@ use crate::constant;
 pub(crate) fn is_return(module: &Module, block: &Block) -> bool {
     matches!(module[block.terminator()].op, Op::Return | Op::ReturnValue)
 }
+
+/// The result and the flag.
+pub(crate) const MOST_NEW_VARIABLES: usize = 2;
 
 #[derive(Default)]
 pub(crate) struct Merger {
@@ -27,6 +30,24 @@ pub(crate) struct Plan {
     breakable: Vec<Option<usize>>,
     /// For each block, whether it heads a loop or a switch that holds a return.
     is_left: Vec<bool>,
+}
+
+/// The test of the flag, which takes the place of a merge block that returns pass.
+#[derive(Clone, Copy)]
+struct Check {
+    label: Id,
+    header: usize,
+    location: LocationId,
+}
+
+impl Plan {
+    /// The most instructions, with labels, that carrying it out adds to `function`.
+    pub fn growth(&self, module: &Module, function: &Function) -> usize {
+        let returns = function.blocks.iter().filter(|block| is_return(module, block)).count();
+        let checks = self.is_left.iter().filter(|&&is_left| is_left).count();
+        // The entry and the exit take ten.
+        2 * returns + 4 * checks + 10
+    }
 }
 
 /// Whether control can leave the function anywhere but at its end.
@@ -81,17 +102,13 @@ impl Merger {
 
 /// The blocks stay in structured order.
 pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Function, plan: &Plan) {
-    let nowhere = match function.scope {
-        Some(_) => ir.debug.locations.push(Location { scope: function.scope, ..Location::default() }),
-        None => LocationId::NONE,
-    };
+    let nowhere = made_for(ir, function.scope, LocationId::NONE);
     let (result_type, exit) = (type_of(ir, function.id), build::label(ir));
     let (no, yes) = (constant::boolean(ir, false), constant::boolean(ir, true));
     let boolean = type_of(ir, no);
     let result = (ir[result_type].op != Op::TypeVoid).then(|| build::variable(ir, result_type));
     let flag = plan.is_left.contains(&true).then(|| build::variable(ir, boolean));
 
-    // For each merge block that returns pass: the label of the check that takes its place, and its header.
     let mut checks = vec![None; function.blocks.len()];
     for header in (0..checks.len()).filter(|&header| plan.is_left[header]) {
         let Some(merge) = flow[header].merge else { continue };
@@ -101,30 +118,29 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
         if only_returns {
             ir.set_location(block.terminator(), nowhere);
         }
-        checks[merge] = Some((if only_returns { block.label } else { build::label(ir) }, header));
+        let label = if only_returns { block.label } else { build::label(ir) };
+        let construct = ir[function.blocks[header].terminator()].location;
+        checks[merge] = Some(Check { label, header, location: made_for(ir, function.scope, construct) });
     }
     let way_out = |block: usize| {
-        plan.breakable[block].and_then(|header| checks[flow[header].merge?]).map_or(exit, |(check, _)| check)
+        plan.breakable[block].and_then(|header| checks[flow[header].merge?]).map_or(exit, |check| check.label)
     };
 
     let mut blocks = vec![entry_block(ir, function, [result, flag], exit)];
     for (index, mut block) in function.blocks.drain(..).enumerate() {
-        if let (Some((label, header)), Some(flag)) = (checks[index].filter(|&(check, _)| check != block.label), flag) {
-            let is_returning = build::load(ir, boolean, flag, nowhere);
-            let merge = ir.add(Op::SelectionMerge, None, [block.label.into(), Operand::Literal(0)], nowhere);
-            let branch = ir.add(
-                Op::BranchConditional,
-                None,
-                [is_returning, way_out(header), block.label].map(Operand::Id),
-                nowhere,
-            );
+        if let Some((check, flag)) = checks[index].filter(|check| check.label != block.label).zip(flag) {
+            let Check { label, header, location } = check;
+            let is_returning = build::load(ir, boolean, flag, location);
+            let merge = ir.add(Op::SelectionMerge, None, [block.label.into(), Operand::Literal(0)], location);
+            let operands = [is_returning, way_out(header), block.label].map(Operand::Id);
+            let branch = ir.add(Op::BranchConditional, None, operands, location);
             blocks.push(Block { label, instructions: vec![is_returning, merge, branch] });
         }
         for id in block.merge_instruction(ir).into_iter().chain([block.terminator()]) {
             for at in 0..ir.operands(id).len() {
                 let target = ir.id_at(id, at).filter(|&id| ir[id].op == Op::Label).map(|label| flow.position(label));
-                if let Some((check, _)) = target.filter(|&target| target > index).and_then(|target| checks[target]) {
-                    ir.set_operand(id, at, check);
+                if let Some(check) = target.filter(|&target| target > index).and_then(|target| checks[target]) {
+                    ir.set_operand(id, at, check.label);
                 }
             }
         }
@@ -144,6 +160,12 @@ pub(crate) fn merge_returns(ir: &mut Editor, flow: &Flow, function: &mut Functio
         ir.add(if value.is_some() { Op::ReturnValue } else { Op::Return }, None, value.map(Operand::Id), nowhere);
     blocks.push(Block { label: exit, instructions: value.into_iter().chain([last]).collect() });
     function.blocks = blocks;
+}
+
+/// No statement is on every path through the new code, so a debugger halts at none of it.
+fn made_for(ir: &mut Editor, scope: Option<ScopeId>, construct: LocationId) -> LocationId {
+    let made_for = ir.debug.locations[construct].position();
+    scope.map_or(LocationId::NONE, |_| ir.debug.locations.push(Location { made_for, scope, ..Location::default() }))
 }
 
 /// A new first block, which takes over all of the old one but its branch, and heads the switch at that branch's line.

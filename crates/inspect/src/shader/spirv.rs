@@ -442,7 +442,7 @@ impl Importer<'_> {
             let mut steps = Vec::new();
             for &id in &block.instructions {
                 let location = module.debug.locations[module[id].location];
-                let source = self.source(location.range.map(|range| range.start));
+                let source = self.source(location.position());
                 match (module[id].op, module.record(id)) {
                     (_, Some(record)) => steps.push(Step::Record(self.record(record))),
                     (Op::Variable, _) => {

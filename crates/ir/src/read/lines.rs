@@ -96,6 +96,14 @@ impl Reader<'_> {
         Some(Range { start, end_line, end_column })
     }
 
+    /// A range from column 0 to a real column of the same line is how [`Location::made_for`] is written.
+    fn move_to(&mut self, location: &mut Location, file: u32, numbers: [u32; 4]) {
+        (location.range, location.made_for) = match numbers {
+            [line, end_line, 0, column] if line == end_line && column > 0 => (None, self.position(file, line, column)),
+            _ => (self.range(file, numbers), None),
+        };
+    }
+
     /// Applies what `raw` says about the location of itself and what follows.
     pub(super) fn follow(&mut self, cursor: &mut Cursor, raw: &Raw<'_>) {
         if std::mem::replace(&mut cursor.block_has_ended, ends_block(raw.op)) {
@@ -103,11 +111,11 @@ impl Reader<'_> {
         }
         let current = &mut cursor.current;
         match (raw.op, raw.words, as_debug(raw)) {
-            (Op::Line, &[file, line, column], _) => current.range = self.range(file, [line, line, column, column]),
-            (Op::NoLine, ..) | (.., Some((DebugInfo::DebugNoLine, _))) => current.range = None,
+            (Op::Line, &[file, line, column], _) => self.move_to(current, file, [line, line, column, column]),
+            (Op::NoLine, ..) | (.., Some((DebugInfo::DebugNoLine, _))) => *current = current.without_line(),
             (.., Some((DebugInfo::DebugLine, &[file, line, end_line, column, end_column]))) => {
                 let numbers = [line, end_line, column, end_column].map(|number| self.word(number));
-                current.range = self.range(file, numbers);
+                self.move_to(current, file, numbers);
             }
             (.., Some((DebugInfo::DebugScope, [scope, inlined_at @ ..]))) => {
                 current.scope = self.described.scopes.get(scope).copied();

@@ -66,6 +66,21 @@ fn debug_information_becomes_typed_data() {
 }
 
 #[test]
+fn a_range_from_column_zero_has_a_line_but_is_no_halt() {
+    for (columns, halts) in [("%zero %n7", false), ("%zero %zero", true), ("%n2 %n7", true)] {
+        let text = DESCRIBED.replace("%n2 %n2 %n2 %n32", &format!("%n2 %n2 {columns}"));
+        let text = text.replace("%n7 = ", "%zero = OpConstant %uint 0\n%n7 = ");
+        let first = read(&assemble(&text).unwrap()).unwrap();
+        let second = read(&write(&first).unwrap()).unwrap();
+        for module in [first, second] {
+            let store = module.code().find(|&id| module[id].op == Op::Store).unwrap();
+            let location = module.debug.locations[module[store].location];
+            assert_eq!((location.position().map(|at| at.line), location.range.is_some()), (Some(2), halts));
+        }
+    }
+}
+
+#[test]
 fn twins_merge_and_what_only_debug_information_used_is_gone() {
     let module = read(&words()).unwrap();
     let ops: Vec<_> = module.globals.iter().map(|&id| module[id].op).collect();

@@ -22,6 +22,7 @@ pub(super) fn check_arenas(module: &Module, is_global: impl Fn(Id) -> bool) -> C
     for location in debug.locations.values() {
         exists(&debug.scopes, location.scope)?;
         exists(&debug.inlinings, location.inlined_at)?;
+        check_position(debug, location.made_for)?;
         if let Some(Range { start, end_line, end_column }) = location.range {
             check_position(debug, Some(start))?;
             check_position(debug, Some(Position { line: end_line, column: end_column, ..start }))?;

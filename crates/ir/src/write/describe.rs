@@ -239,7 +239,7 @@ impl Writer<'_> {
         if let Scope::Function { declaration, .. } = &self.module.debug.scopes[scope] {
             let range =
                 declaration.position.map(|start| Range { start, end_line: start.line, end_column: start.column });
-            self.locate(cursor, Location { range, scope: Some(scope), inlined_at: None });
+            self.locate(cursor, Location { range, scope: Some(scope), ..Location::default() });
         }
         let operands = [self.described.scopes[scope.index()], self.number(function)];
         self.note(DebugInfo::DebugFunctionDefinition, operands);

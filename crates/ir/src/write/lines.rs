@@ -6,7 +6,7 @@ use chiaro_spirv::{DebugInfo, Op, SourceLanguage};
 
 use super::{Section, Writer};
 use crate::Limit;
-use crate::debug::{File, Format, Location, Range};
+use crate::debug::{File, Format, Location, Position, Range};
 use crate::instruction::string_words;
 
 /// The bytes of text that fit in any instruction, beside four other words and the terminating zero.
@@ -55,6 +55,13 @@ pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// `DebugLine` has no flag against halting. A range that starts at column 0, and ends at a real one, stands for it.
+fn written_range(location: Location) -> Option<Range> {
+    let before =
+        |at: Position| Range { start: Position { column: 0, ..at }, end_line: at.line, end_column: at.column.max(1) };
+    location.range.or_else(|| location.made_for.map(before))
+}
+
 impl Writer<'_> {
     pub(super) fn sources(&mut self) {
         let debug = &self.module.debug;
@@ -100,8 +107,8 @@ impl Writer<'_> {
             }
             (None, _) => self.note(DebugInfo::DebugNoScope, []),
         }
-        match wanted.range {
-            unchanged if unchanged == current.range => {}
+        match written_range(wanted) {
+            unchanged if unchanged == written_range(current) => {}
             Some(Range { start, end_line, end_column }) => {
                 let numbers = [start.line, end_line, start.column, end_column].map(|number| self.word(number));
                 self.note(DebugInfo::DebugLine, [self.described.files[start.file.index()]].into_iter().chain(numbers));

@@ -96,7 +96,7 @@ fn a_record_names_its_part_and_its_inlining_site() {
         home: Home::Local { scope, parameter: None },
     });
     let inlined_at = Some(info.inlinings.push(Inlining { line: 4, scope, outer: None }));
-    let location = info.locations.push(Location { range: None, scope: Some(scope), inlined_at });
+    let location = info.locations.push(Location { scope: Some(scope), inlined_at, ..Location::default() });
     let path = info.paths.push([9]);
     for (path, state) in [(path, State::Value(value)), (List::EMPTY, State::Unavailable)] {
         let marker = shader.module.add_record(Record { variable, path, inlined_at, state }, location);

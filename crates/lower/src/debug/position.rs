@@ -84,7 +84,7 @@ impl Lowerer<'_> {
             let end = self.position(span.end.saturating_sub(1)).filter(follows).unwrap_or(start);
             Range { start, end_line: end.line, end_column: end.column }
         });
-        let location = self.ir.debug.locations.push(Location { range, scope, inlined_at: None });
+        let location = self.ir.debug.locations.push(Location { range, scope, ..Location::default() });
         self.debug.latest = Some((span, scope, location));
         location
     }

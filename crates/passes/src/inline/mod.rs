@@ -154,7 +154,7 @@ struct Frames {
 
 impl Frames {
     fn enter(&self, ir: &mut Editor, call: Id) -> Option<InliningId> {
-        let Location { range, scope, inlined_at } = ir.debug.locations[ir[call].location];
+        let Location { range, scope, inlined_at, .. } = ir.debug.locations[ir[call].location];
         let inlining = Inlining { line: range.map_or(0, |range| range.start.line), scope: scope?, outer: inlined_at };
         Some(ir.debug.inlinings.push(inlining))
     }

@@ -11,6 +11,9 @@ use crate::{Goal, legalize, returns};
 /// Where inlining everything would pass the limit, only functions up to these sizes are copied to several callers.
 const FALLBACK_SIZES: [usize; 2] = [256, 0];
 
+/// A variable counts for so many instructions that the limit on those keeps SPIR-V's limit on variables too.
+const VARIABLE_WEIGHT: usize = limits::INSTRUCTIONS / Limit::LOCALS.most;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Fate {
     #[default]
@@ -55,7 +58,7 @@ pub(super) fn decide(
     roots.iter().for_each(|&root| fates[root] = Fate::Kept);
 
     let (mut flow, mut merger) = (Flow::default(), returns::Merger::default());
-    let mut summaries: Vec<_> = functions.iter().map(|_| None).collect();
+    let (mut summaries, mut plans) = (functions.iter().map(|_| None).collect::<Vec<_>>(), Vec::new());
     let (mut order, mut is_open) = (Vec::new(), vec![false; functions.len()]);
     let mut waiting: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
     while let Some((index, is_finished)) = waiting.pop() {
@@ -74,10 +77,13 @@ pub(super) fn decide(
             }
             if fates[index] == Fate::Inlined && returns::returns_early(ir, &flow, function) {
                 match merger.plan(ir, &flow, function).filter(|_| summary.depth < Limit::NESTING.most) {
-                    Some(plan) => returns::merge_returns(ir, &flow, function, &plan),
+                    Some(plan) => {
+                        summary.size += plan.growth(ir, function) + returns::MOST_NEW_VARIABLES * VARIABLE_WEIGHT;
+                        plans.push((index, plan));
+                    }
                     None => fates[index] = Fate::Kept,
                 }
-                (summary.is_plain, summary.size) = (false, weight(ir, function));
+                summary.is_plain = false;
             }
             is_open[index] = true;
             waiting.push((index, true));
@@ -87,7 +93,12 @@ pub(super) fn decide(
     }
     let mut summaries: Vec<Summary> = summaries.into_iter().map(Option::unwrap_or_default).collect();
     keep_what_does_not_fit(&mut summaries, &order, &mut fates);
-    keep_within_limit(&summaries, &order, fates)
+    let fates = keep_within_limit(&summaries, &order, fates);
+    for (index, plan) in plans.into_iter().filter(|&(index, _)| fates[index] == Fate::Inlined) {
+        flow.analyze(ir, &functions[index]);
+        returns::merge_returns(ir, &flow, &mut functions[index], &plan);
+    }
+    fates
 }
 
 fn asks_to_stay(ir: &Editor, facts: &Facts, function: &Function) -> bool {
@@ -105,10 +116,8 @@ fn asks_to_stay(ir: &Editor, facts: &Facts, function: &Function) -> bool {
     control.intersects(FunctionControl::DontInline) && !(facts.goal == Goal::Legality && must_go())
 }
 
-/// A variable counts for so many instructions that the limit on those keeps SPIR-V's limit on variables too.
 fn weight(ir: &Editor, function: &Function) -> usize {
-    let variables = function.blocks[0].variables(ir).len();
-    build::size(ir, &function.blocks) + variables * (limits::INSTRUCTIONS / Limit::LOCALS.most)
+    build::size(ir, &function.blocks) + function.blocks[0].variables(ir).len() * VARIABLE_WEIGHT
 }
 
 fn summarize(ir: &Editor, flow: &Flow, function: &Function, positions: &IdMap<Id, usize>) -> Summary {

@@ -48,7 +48,8 @@ fn a_function_that_asks_to_stay_stays() {
 fn early_returns_stay_out_of_a_continue_construct() {
     let text = counting("%x", "None", "")
         .replace("%next = OpIAdd %uint %i %uint_1", "%next = OpFunctionCall %uint %callee %i");
-    Shader { globals: EARLY_RETURN, ..code(&text) }.after(&[Inline]).has(1, "OpFunctionCall");
+    let inlined = Shader { globals: EARLY_RETURN, ..code(&text) }.after(&[Inline]);
+    inlined.has(1, "OpFunctionCall").has(2, "OpReturnValue").has(0, "OpSwitch");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod conversion;
 mod expression;
 mod fold;
 pub mod layout;
+mod mention;
 mod module;
 mod printf;
 mod qualifier;

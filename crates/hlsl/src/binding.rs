@@ -25,7 +25,7 @@ pub struct Counter {
     pub variable: VariableId,
     pub buffer: VariableId,
     pub explicit: Option<u32>,
-    /// It exists only if it is used, and so takes its binding after all others.
+    /// It exists only if code that can run steps it or copies its buffer, and so takes its binding after all others.
     pub is_deferred: bool,
 }
 
@@ -149,8 +149,22 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Returns the order in which the code comes to need those that are left.
+    fn drop_needless_counters(&self, bindings: &mut [Binding]) -> FxHashMap<VariableId, usize> {
+        if !bindings.iter().flat_map(|binding| &binding.counters).any(|counter| counter.is_deferred) {
+            return FxHashMap::default();
+        }
+        let turns: FxHashMap<_, _> =
+            self.module.first_mentions().into_iter().map(|(variable, _)| variable).zip(0..).collect();
+        for binding in bindings {
+            binding.counters.retain(|counter| !counter.is_deferred || turns.contains_key(&counter.variable));
+        }
+        turns
+    }
+
     pub fn assign_bindings(&mut self) {
-        let (bindings, taken) = (std::mem::take(&mut self.resources.bindings), &mut Taken::default());
+        let (mut bindings, taken) = (std::mem::take(&mut self.resources.bindings), &mut Taken::default());
+        let turns = self.drop_needless_counters(&mut bindings);
         let mut automatic = FxHashSet::default();
         for (index, binding) in bindings.iter().enumerate() {
             let requested = self.requested(binding).unwrap_or_default();
@@ -178,9 +192,7 @@ impl<'a> Checker<'a> {
                 .for_each(|counter| self.place_counter(counter, taken));
         }
         let mut deferred: Vec<_> = bindings.iter().flat_map(|binding| &binding.counters).collect();
-        deferred.sort_by_cached_key(|counter| {
-            self.resources.used_counters.iter().position(|&used| used == counter.variable).unwrap_or(usize::MAX)
-        });
+        deferred.sort_by_key(|counter| turns.get(&counter.variable));
         deferred.into_iter().for_each(|counter| self.place_counter(counter, taken));
         for (variables, explicit) in
             std::mem::take(&mut self.resources.heaps).into_iter().zip(self.options.heap_bindings)

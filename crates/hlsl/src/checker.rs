@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use chiaro_base::{Arena, IdMap, Session, Span, Symbol};
 use chiaro_hir::{self as hir, Features, SourceInfo};
 use chiaro_spirv::SourceLanguage;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::enumeration::Enumeration;
 use crate::function::{Body, Function, FunctionId, Genericity, Instance};
@@ -49,6 +49,8 @@ pub struct Checker<'a> {
     pub instantiated: VecDeque<(FunctionId, hir::FunctionId)>,
     /// By function and place of declaration, so that all instances of a function share them.
     pub static_locals: FxHashMap<(Option<FunctionId>, Span), (Value, Option<Value>)>,
+    /// Static members that still lack their definition outside the struct.
+    pub undefined_members: FxHashSet<hir::VariableId>,
     pub templates: Arena<TemplateId, Template<'a>>,
     pub records: Arena<RecordId, Record<'a>>,
     pub enumerations: Arena<EnumerationId, Enumeration>,
@@ -99,6 +101,7 @@ impl<'a> Checker<'a> {
             waiting: VecDeque::new(),
             instantiated: VecDeque::new(),
             static_locals: FxHashMap::default(),
+            undefined_members: FxHashSet::default(),
             templates: Arena::default(),
             records: Arena::default(),
             enumerations: Arena::default(),
@@ -119,6 +122,7 @@ impl<'a> Checker<'a> {
         if self.session.diagnostics.failure().is_none() {
             self.finish_globals();
             _ = self.entry_points();
+            self.report_undefined_members();
             if self.options.is_for_direct3d {
                 self.finish_interface()
             } else {

@@ -32,8 +32,6 @@ pub struct Resources {
     pub bindings: Vec<Binding>,
     /// Whether a global struct holds resources. In DXC, each array then takes a binding for each element.
     pub has_structs: bool,
-    /// The counters that the code names, in that order.
-    pub used_counters: Vec<VariableId>,
     /// The `cbuffer` or `tbuffer` whose members are being declared.
     pub open_buffer: Option<Block>,
     pub globals: Option<Block>,
@@ -49,7 +47,7 @@ pub struct Resources {
 impl Resources {
     pub fn new(symbols: &Interner) -> Self {
         let mentions_counters =
-            ["IncrementCounter", "DecrementCounter"].iter().any(|name| symbols.find(name).is_some());
+            ["IncrementCounter", "DecrementCounter", "counter_binding"].iter().any(|name| symbols.find(name).is_some());
         Self { mentions_counters, ..Self::default() }
     }
 }
@@ -270,6 +268,11 @@ impl<'a> Checker<'a> {
         let pointer = match self.module[resource.expression].kind {
             _ if !self.has_counter(resource.ty) => resource.expression,
             Node::Construct { arguments, .. } => self.module.expression_lists[arguments][usize::from(of_counter)],
+            // A counter that is named takes a binding, so the other half is left out here too.
+            Node::Comma { left, right } if let Node::Construct { arguments, .. } = self.module[right].kind => {
+                let right = self.module.expression_lists[arguments][usize::from(of_counter)];
+                self.node(Node::Comma { left, right }, self.module[right].ty)
+            }
             _ => {
                 let ty = self.pointer_type(resource.ty, of_counter);
                 self.node(Node::Member { base: resource.expression, index: of_counter.into() }, ty)

@@ -246,7 +246,28 @@ impl<'a> Checker<'a> {
         let (first, ty) = self.first_value(declared)?;
         let (value, pending) = self.static_storage(declared, first, ty);
         self.initialize_at_start(value, pending);
+        if let ExpressionKind::Variable(variable) = self.module[value.expression].kind
+            && first.is_none()
+            && !declared.modifiers.contains(Modifiers::GROUP_SHARED)
+            && self.scopes[self.scope].record.is_some()
+        {
+            self.undefined_members.insert(variable);
+        }
         Ok(value)
+    }
+
+    /// As in C++, a static member without an initialiser is only declared in its struct.
+    pub fn report_undefined_members(&mut self) {
+        if self.undefined_members.is_empty() {
+            return;
+        }
+        for (variable, span) in self.module.first_mentions() {
+            if self.undefined_members.contains(&variable) {
+                let chiaro_hir::Variable { name, span: declared, .. } = self.module[variable];
+                let message = format!("the static member `{}` is used, but never defined", self.text(name));
+                self.report(Code::Undeclared, declared, message, (span, "it is used here"));
+            }
+        }
     }
 
     fn initialize_at_start(&mut self, global: Value, first: Option<Value>) {
@@ -265,6 +286,9 @@ impl<'a> Checker<'a> {
             return self
                 .fail(Code::Undeclared, format!("`{}` is not a static member", self.text(declared.name.symbol)));
         };
+        if let ExpressionKind::Variable(variable) = self.module[member.expression].kind {
+            self.undefined_members.remove(&variable);
+        }
         let Some(node) = declared.declarator.initializer else { return Ok(()) };
         let inner = self.member_scope(scope);
         let first = self.within(inner, |this| this.initializer(node, member.ty))?;

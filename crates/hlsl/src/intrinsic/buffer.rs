@@ -51,12 +51,6 @@ impl Checker<'_> {
     /// Adds or subtracts one. Gives the lower of the old and the new count.
     fn step_counter(&mut self, buffer: Value, op: Op) -> Checked<Value> {
         let block = self.resource_place(buffer, true);
-        let root = if let ExpressionKind::Index { base, .. } = self.module[block].kind { base } else { block };
-        if let ExpressionKind::Variable(counter) = self.module[root].kind
-            && !self.resources.used_counters.contains(&counter)
-        {
-            self.resources.used_counters.push(counter);
-        }
         let (count, one) = (
             self.member(Value { expression: block, ty: Type::Void, access: Access::Writable }, 0, Type::INT),
             self.integer_constant(Base::Int, 1),

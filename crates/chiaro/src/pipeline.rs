@@ -228,13 +228,14 @@ pub(crate) fn lower(
     let mut module = chiaro_lower::lower(tree, session, &lowering).ok()?;
     if (tree.source.language == chiaro_spirv::SourceLanguage::HLSL
         || tree.features.contains(chiaro_hir::Features::NEEDS_INLINING))
-        && let Err(illegal) = chiaro_passes::legalize(&mut module)
+        && let Err(illegal) = chiaro_passes::legalize_lowered(&mut module)
     {
         // Lines cost time, so they are only made once it is known that one is wanted.
         let mut lined =
             chiaro_lower::lower(tree, session, &chiaro_lower::Options { debug: DebugLevel::Lines, ..lowering }).ok()?;
-        let span =
-            chiaro_passes::legalize(&mut lined).err().and_then(|illegal| span_of(session, &lined, illegal.position?));
+        let span = chiaro_passes::legalize_lowered(&mut lined)
+            .err()
+            .and_then(|illegal| span_of(session, &lined, illegal.position?));
         session.error(Code::IllegalResource, span.unwrap_or(Span::NONE), illegal.message).emit();
         return None;
     }

@@ -1,14 +1,15 @@
 //! Makes a module legal for Vulkan whose source kept resources, or pointers to buffers, in locals, structs,
 //! parameters, results and private variables.
 
+use chiaro_base::IdMap;
 use chiaro_ir::debug::Position;
-use chiaro_ir::{Editor, Function, Id, Marks, Module};
+use chiaro_ir::{Editor, Flow, Function, Id, Marks, Module};
 use chiaro_spirv::{Op, StorageClass};
 
 use crate::build::{operand, pointee, type_of};
 use crate::effects::is_chain;
 use crate::facts::Facts;
-use crate::{Goal, Optimizer, Pass, choice, expand, interpolant, tidy};
+use crate::{Goal, Optimizer, Pass, choice, expand, interpolant, rotate, tidy};
 
 /// Each round frees what the one before has uncovered: a pointer held in a variable, or an index made constant.
 const MOST_ROUNDS: usize = 16;
@@ -23,6 +24,16 @@ pub struct Illegal {
 
 /// Leaves a module alone if it is legal as it is. Otherwise, resources and the operations on them all stay, used or not.
 pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
+    legalize_after(module, |_| false)
+}
+
+/// As [`legalize`], for a module straight from lowering, whose loops can also be rotated.
+pub fn legalize_lowered(module: &mut Module) -> Result<(), Illegal> {
+    legalize_after(module, free_steps)
+}
+
+/// `make_room` returns whether calls that have stayed can now be inlined.
+fn legalize_after(module: &mut Module, make_room: fn(&mut Optimizer) -> bool) -> Result<(), Illegal> {
     let functions = std::mem::take(&mut module.functions);
     let ir = Editor::new(module);
     let is_legal = find_fault(&ir, &Facts::new(&ir, &functions, Goal::Legality), &functions).is_none();
@@ -32,6 +43,9 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
     }
     let mut optimizer = Optimizer::new(module, Goal::Legality);
     optimizer.run(Pass::Inline);
+    if make_room(&mut optimizer) {
+        optimizer.run(Pass::Inline);
+    }
     let mut fault = None;
     for round in 0..MOST_ROUNDS {
         let mut has_changed = round > 0 && (optimizer.run(Pass::Unroll) || expand_loops(&mut optimizer));
@@ -52,6 +66,25 @@ pub fn legalize(module: &mut Module) -> Result<(), Illegal> {
     spread_non_uniformity(&mut optimizer.ir, &optimizer.facts, &optimizer.functions);
     optimizer.finish();
     fault.map_or(Ok(()), Err)
+}
+
+/// Rotates the loops whose steps call a function that works on a resource, and that did not fit there.
+fn free_steps(Optimizer { ir, functions, facts }: &mut Optimizer) -> bool {
+    let mut dependents = IdMap::<Id, bool>::default();
+    functions.iter().for_each(|function| dependents[function.id] = uses_private_resource(ir, facts, function));
+    let must_go =
+        |&id: &Id| ir[id].op == Op::FunctionCall && (dependents[operand(ir, id, 0)] || passes_resource(ir, facts, id));
+    let mut calls = IdMap::<Id, bool>::default();
+    let code = functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions);
+    code.copied().filter(must_go).for_each(|call| calls[call] = true);
+    let (mut flow, mut has_changed) = (Flow::default(), false);
+    for function in functions.iter_mut() {
+        has_changed |= rotate::run(ir, &mut flow, function, &calls);
+    }
+    if has_changed {
+        tidy::run(ir, functions);
+    }
+    has_changed
 }
 
 /// Unrolls the loops whose counters keep an offset, or the choice of a resource, from being constant.
@@ -75,20 +108,10 @@ fn expand_loops(Optimizer { ir, functions, facts }: &mut Optimizer) -> bool {
 fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Illegal> {
     let (mut first, sets) = (None, interpolant::Sets::of(ir));
     for function in functions {
-        // §2.16.1: without variable pointers, a function takes only handles, and whole variables of a few classes.
-        let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)).map(|(class, _)| class) {
-            Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup) => {
-                is_chain(ir[id].op) || is_misplaced(ir, facts, id)
-            }
-            Some(StorageClass::UniformConstant | StorageClass::PhysicalStorageBuffer) | None => {
-                is_misplaced(ir, facts, id)
-            }
-            Some(_) => true,
-        };
         for &id in function.blocks.iter().flat_map(|block| &block.instructions) {
             let holds_handle = |id: Id| ir[id].ty.is_some_and(|ty| facts.holds_handle(ir, ty));
             let message = match ir[id].op {
-                Op::FunctionCall if holds_handle(id) || ir.uses(id).skip(1).any(passes_illegally) => {
+                Op::FunctionCall if passes_resource(ir, facts, id) => {
                     "this call passes a resource, and cannot be inlined"
                 }
                 _ if let Some(message) =
@@ -116,6 +139,25 @@ fn find_fault(ir: &Editor, facts: &Facts, functions: &[Function]) -> Option<Ille
         }
     }
     first
+}
+
+fn passes_resource(ir: &Editor, facts: &Facts, call: Id) -> bool {
+    // §2.16.1: without variable pointers, a function takes only handles, and whole variables of a few classes.
+    let passes_illegally = |id: Id| match ir.as_pointer(type_of(ir, id)).map(|(class, _)| class) {
+        Some(StorageClass::Function | StorageClass::Private | StorageClass::Workgroup) => {
+            is_chain(ir[id].op) || is_misplaced(ir, facts, id)
+        }
+        Some(StorageClass::UniformConstant | StorageClass::PhysicalStorageBuffer) | None => is_misplaced(ir, facts, id),
+        Some(_) => true,
+    };
+    facts.holds_handle(ir, type_of(ir, call)) || ir.uses(call).skip(1).any(passes_illegally)
+}
+
+/// Whether `function` names a private variable that holds a resource.
+pub(crate) fn uses_private_resource(ir: &Editor, facts: &Facts, function: &Function) -> bool {
+    let is_private = |id: Id| ir[id].op == Op::Variable && ir.literal_at(id, 0) == Some(StorageClass::Private.0);
+    let code = function.blocks.iter().flat_map(|block| &block.instructions);
+    code.flat_map(|&id| ir.uses(id)).any(|used| is_private(used) && is_misplaced(ir, facts, used))
 }
 
 /// Whether `id` takes the pointer to an image for one to an image of another format.

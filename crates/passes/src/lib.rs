@@ -26,6 +26,7 @@ mod legalize;
 mod promote;
 mod records;
 mod returns;
+mod rotate;
 mod simplify;
 mod split;
 mod tidy;
@@ -34,7 +35,7 @@ mod unroll;
 use chiaro_ir::{Editor, Function, Module};
 
 use crate::facts::Facts;
-pub use crate::legalize::{Illegal, legalize};
+pub use crate::legalize::{Illegal, legalize, legalize_lowered};
 
 /// Loops that are nested more deeply than this in unrolled ones stay loops.
 const UNROLLING_ROUNDS: usize = 8;

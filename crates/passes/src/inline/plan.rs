@@ -2,7 +2,7 @@
 
 use chiaro_base::{IdMap, limits};
 use chiaro_ir::{Editor, Flow, Function, Id, Limit, Marks};
-use chiaro_spirv::{FunctionControl, Op, StorageClass};
+use chiaro_spirv::{FunctionControl, Op};
 
 use crate::build::{self, operand};
 use crate::facts::Facts;
@@ -104,15 +104,9 @@ pub(super) fn decide(
 fn asks_to_stay(ir: &Editor, facts: &Facts, function: &Function) -> bool {
     let control = FunctionControl(ir.literal_at(function.id, 0).unwrap_or(0));
     let is_dubious = |ty: Id| facts.holds_handle(ir, ty);
-    let holds_resource = |id: Id| ir[id].op == Op::Variable && legalize::is_misplaced(ir, facts, id);
-    let mut code = function.blocks.iter().flat_map(|block| &block.instructions);
     // Which resource a function works on can only be seen where it is called.
-    let mut must_go = || {
-        ir.uses(operand(ir, function.id, 1)).any(is_dubious)
-            || code.any(|&id| {
-                ir.uses(id).any(|used| holds_resource(used) && ir.literal_at(used, 0) == Some(StorageClass::Private.0))
-            })
-    };
+    let must_go =
+        || ir.uses(operand(ir, function.id, 1)).any(is_dubious) || legalize::uses_private_resource(ir, facts, function);
     control.intersects(FunctionControl::DontInline) && !(facts.goal == Goal::Legality && must_go())
 }
 

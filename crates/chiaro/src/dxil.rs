@@ -132,7 +132,7 @@ pub fn compile(source: &Source, given: &crate::Options, own: &Options, includer:
 /// debug information, and the entry point count.
 pub fn translate(words: &[u32], options: &crate::Options, own: &Options) -> Outcome<Shader> {
     let (mut session, mut choices) = (Session::default(), choices(options, own));
-    let read = chiaro_ir::read(words).map_err(|error| error.to_string());
+    let read = chiaro_ir::read_structured(words).map_err(|error| error.to_string());
     let module = read.and_then(|module| chiaro_ir::verify(&module).map(|()| module).map_err(|error| error.to_string()));
     let module = module.map_err(|message| session.error(Code::InvalidModule, Span::NONE, message).emit());
     let shader = module.ok().filter(|_| are_known(&mut session, &choices)).and_then(|mut module| {

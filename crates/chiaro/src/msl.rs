@@ -192,7 +192,7 @@ pub struct Shader {
 /// Translates one entry point of a module. For printf, [instrument](crate::printf::instrument) the module first.
 pub fn translate(module: &[u32], options: &Options) -> Outcome<Shader> {
     let mut session = Session::default();
-    let shader = match chiaro_ir::read(module) {
+    let shader = match chiaro_ir::read_structured(module) {
         Ok(mut module) => write(&mut session, &mut module, options),
         Err(error) => {
             session.error(Code::InvalidModule, Span::NONE, error.to_string()).emit();

@@ -69,13 +69,14 @@ pub fn assemble(source: &Source) -> Outcome<Vec<u32>> {
 /// Optimises any compiler's module. It keeps its version, its entry points and the level of its debug information.
 pub fn optimize(words: &[u32], optimization: Optimization) -> Outcome<Vec<u32>> {
     let mut session = Session::default();
-    let optimized =
-        chiaro_ir::read(words).map_err(|error| (Code::InvalidModule, error.to_string())).and_then(|mut module| {
+    let optimized = chiaro_ir::read_structured(words)
+        .map_err(|error| (Code::InvalidModule, error.to_string()))
+        .and_then(|mut module| {
             // The writer refuses an opcode that the grammar lacks, since its ids cannot be told from its numbers.
             if module.unknown.is_none() {
                 crate::optimize::optimize(&mut module, optimization);
             }
-            // The reader does not check all rules of structured control flow, on which the passes count.
+            // The reader is no whole validator, and what it misses may have misled the passes.
             let invalid = |error| (Code::InvalidModule, format!("the module cannot be optimised: {error}"));
             chiaro_ir::verify(&module).map_err(invalid)?;
             chiaro_ir::write(&module).map_err(|error| (Code::Unwritable, error.to_string()))

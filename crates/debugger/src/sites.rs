@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chiaro_base::{IdMap, Source};
 use chiaro_interp::Shader;
 use chiaro_ir::debug::{Home, InliningId, Location, LocationId, Scope, ScopeId, State, Variable, VariableId};
-use chiaro_ir::{Function, Id, Module, RECORD};
+use chiaro_ir::{Function, Id, Module, RECORD, does_work};
 use chiaro_spirv::{IdStyle, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -132,7 +132,7 @@ impl<'a> Sites<'a> {
         sites.locals.values_mut().for_each(|locals| locals.sort_by_key(|id| std::cmp::Reverse(position(id))));
         sites.wrapper = sites.find_wrapper();
         shader.functions.iter().for_each(|function| sites.add_function(function));
-        if sites.all.is_empty() {
+        if sites.all.is_empty() && debug.locations.values().iter().all(|location| location.range.is_none()) {
             sites.add_listing(file, sources, files)?;
         }
         Ok(sites)
@@ -232,11 +232,14 @@ impl<'a> Sites<'a> {
         let mut known: FxHashMap<LocationId, Option<Arc<[Level]>>> = FxHashMap::default();
         for block in &function.blocks {
             let (first, prologue) = (self.all.len(), prologue(module, &block.instructions));
+            let code = block.instructions.iter().copied().filter(|id| !prologue.contains(id));
+            let assignments: FxHashSet<_> = module.leading_assignments(code).collect();
             for &id in &block.instructions {
                 if let Some(record) = module.record(id) {
                     self.first_records.entry((record.variable, record.inlined_at)).or_insert(self.all.len());
                 }
-                if prologue.contains(&id) || !does_work(module[id].op) || needs_scope && !has_scope(&id) {
+                let is_code = !prologue.contains(&id) && does_work(module[id].op) && (!needs_scope || has_scope(&id));
+                if !is_code && !assignments.contains(&id) {
                     continue;
                 }
                 let location = module.debug.locations[module[id].location];
@@ -353,13 +356,8 @@ fn prologue(module: &Module, code: &[Id]) -> FxHashSet<Id> {
             let store = code.get(index + 1).filter(|&&id| module[id].op == Op::Store).filter(is_on_its_line);
             let before: Vec<_> =
                 code[..index].iter().rev().take_while(|id| is_on_its_line(id) && !prologue.contains(*id)).collect();
-            prologue.extend(before.into_iter().chain(store).chain([&code[index]]).copied());
+            prologue.extend(before.into_iter().chain(store).chain(Some(&code[index]).filter(is_on_its_line)).copied());
         }
     }
     prologue
-}
-
-fn does_work(op: Op) -> bool {
-    let declares = matches!(op, RECORD | Op::Function | Op::FunctionParameter | Op::Variable | Op::Undef);
-    !declares && !matches!(op, Op::Phi | Op::SelectionMerge | Op::LoopMerge)
 }

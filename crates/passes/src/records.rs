@@ -89,7 +89,7 @@ pub(crate) fn sink_parts(ir: &Editor, block: &mut Block) {
     }
 }
 
-/// Drops records that another overrides before any instruction runs.
+/// Drops records that another overrides before a debugger can halt.
 #[derive(Default)]
 pub(crate) struct Pruner {
     /// Counts the runs of records.
@@ -114,6 +114,8 @@ impl Pruner {
             });
             if !is_overridden {
                 self.next[record.variable] = Some((self.run, record));
+                // Any may come to lead its line, if only when the module is optimised again.
+                self.run += u32::from(ir.is_assignment(id));
             }
             !is_overridden
         });

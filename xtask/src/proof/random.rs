@@ -211,6 +211,14 @@ mod tests {
         }
     }
 
+    /// The step of an unrolled loop leads its line, in the last seed only once it is optimised again.
+    #[test]
+    fn a_halt_before_a_record_sees_the_record_before_it() {
+        for seed in [2161, 4614, 101_972] {
+            assert_eq!(run_seeds(seed..seed + 1).failures, [""; 0]);
+        }
+    }
+
     /// The modules differ in one character, so their lines and columns agree.
     #[test]
     fn a_wrong_result_and_a_wrong_value_are_both_found() {

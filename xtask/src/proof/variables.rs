@@ -1,6 +1,6 @@
 //! What a debugger would show of one invocation's local variables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chiaro_interp::{Invocation, Stop};
 use chiaro_ir::debug::{Home, InliningId, Length, Record, Scope, ScopeId, State, Type, TypeId, VariableId};
@@ -45,6 +45,9 @@ struct Level {
 pub struct Watcher<'a> {
     module: &'a Module,
     stores: u64,
+    /// The records at which a debugger halts, and the one at the last stop, which has yet to take effect.
+    leading: HashSet<Id>,
+    pending: Option<(Vec<u32>, Record)>,
     frames: HashMap<Vec<u32>, HashMap<VariableId, Vec<Source>>>,
     /// For each scalar of a type, its width if it is a float.
     scalars: HashMap<TypeId, Option<Vec<Option<u32>>>>,
@@ -52,7 +55,9 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, stores: 0, frames: HashMap::new(), scalars: HashMap::new() }
+        let blocks = module.functions.iter().flat_map(|function| &function.blocks);
+        let leading = blocks.flat_map(|block| module.leading_assignments(block.instructions.iter().copied())).collect();
+        Self { module, leading, pending: None, stores: 0, frames: HashMap::new(), scalars: HashMap::new() }
     }
 
     fn lane(stop: &Stop) -> Option<usize> {
@@ -64,9 +69,15 @@ impl<'a> Watcher<'a> {
         let (module, id, lane) = (self.module, stop.instruction(), Self::lane(stop)?);
         let mut calls: Vec<_> = self.levels(stop).iter().map(|level| level.line).collect();
         calls.pop();
-        if let Some(&record) = module.record(id) {
+        if let Some((calls, record)) = self.pending.take() {
             self.follow(stop, lane, calls, record);
-            return None;
+        }
+        if let Some(&record) = module.record(id) {
+            if !self.leading.contains(&id) {
+                self.follow(stop, lane, calls, record);
+                return None;
+            }
+            self.pending = Some((calls.clone(), record));
         }
         let stores = self.stores;
         let class = || module.as_pointer(module[module.id_at(id, 0)?].ty?).map(|(class, _)| class);

@@ -43,6 +43,17 @@ pub fn read(words: &[u32]) -> Result<Module, ReadError> {
 
 /// As [`read`], with the number that each id has in `words`. Of ids that have been merged, the lowest counts.
 pub fn read_numbered(words: &[u32]) -> Result<(Module, IdMap<Id, u32>), ReadError> {
+    read_checked(words, |_| Ok(()))
+}
+
+/// As [`read`], for a module that is to be transformed: its control flow must be structured too.
+pub fn read_structured(words: &[u32]) -> Result<Module, ReadError> {
+    read_checked(words, verify::structure::check).map(|(module, _)| module)
+}
+
+type Check = fn(&Module) -> Result<(), crate::Error>;
+
+fn read_checked(words: &[u32], check: Check) -> Result<(Module, IdMap<Id, u32>), ReadError> {
     let header = binary::Module::read(words)?;
     let parsed = Parsed::new(header, words.len())?;
     let minor = match header.version.minor {
@@ -71,7 +82,7 @@ pub fn read_numbered(words: &[u32]) -> Result<(Module, IdMap<Id, u32>), ReadErro
     for (&number, &id) in &reader.ids {
         numbers[id] = if numbers[id] == 0 { number } else { number.min(numbers[id]) };
     }
-    Ok((reader.finish(words.len() * 4)?, numbers))
+    Ok((reader.finish(words.len() * 4, check)?, numbers))
 }
 
 struct Reader<'a> {
@@ -311,7 +322,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn finish(mut self, end: usize) -> Result<Module, ReadError> {
+    fn finish(mut self, end: usize, check: Check) -> Result<Module, ReadError> {
         if self.module.entry_points.is_empty() && !self.module.capabilities.contains(&Capability::Linkage) {
             return Err(ReadError { offset: end, message: "the module has no entry point".into() });
         }
@@ -323,10 +334,13 @@ impl Reader<'_> {
             }
             verdict = verify(&self.module);
         }
-        match verdict {
+        match verdict.and_then(|()| check(&self.module)) {
             Ok(()) => Ok(self.module),
             Err(error) => {
-                Err(ReadError { offset: error.instruction.map_or(0, |id| self.offsets[id]), message: error.message })
+                let Some(id) = error.instruction else { return Err(ReadError { offset: 0, message: error.message }) };
+                // That number is not the input's.
+                let message = error.message.replacen(&format!(" %{}", id.index()), "", 1);
+                Err(ReadError { offset: self.offsets[id], message })
             }
         }
     }

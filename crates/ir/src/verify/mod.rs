@@ -4,6 +4,7 @@
 
 mod debug;
 mod flow;
+pub(crate) mod structure;
 #[cfg(test)]
 mod tests;
 mod types;

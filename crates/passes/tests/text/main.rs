@@ -4,6 +4,7 @@ mod flow;
 mod folding;
 mod legality;
 mod memory;
+mod structure;
 
 use chiaro_ir::Module;
 use chiaro_passes::{Goal, Pass};
@@ -40,6 +41,10 @@ fn code(code: &str) -> Shader<'_> {
 
 impl Shader<'_> {
     fn read(self) -> Module {
+        chiaro_ir::read_structured(&self.words()).unwrap()
+    }
+
+    fn words(self) -> Vec<u32> {
         let Self { decorations, globals, locals, code } = self;
         let names = ["x", "y", "f", "c", "out", "in"].map(|name| format!("OpName %{name} \"{name}\"")).join("\n");
         let text = format!(
@@ -47,7 +52,7 @@ impl Shader<'_> {
             OpExecutionMode %main LocalSize 1 1 1 {names} {decorations} {PRELUDE} {globals}
             %main = OpFunction %void None %action %entry = OpLabel {locals} {INPUTS} {code} OpReturn OpFunctionEnd"
         );
-        chiaro_ir::read(&chiaro_spirv::assemble(&text).unwrap()).unwrap()
+        chiaro_spirv::assemble(&text).unwrap()
     }
 
     fn after(self, passes: &[Pass]) -> Listing {

@@ -219,6 +219,11 @@ mod tests {
         }
     }
 
+    #[test]
+    fn two_inlined_calls_on_one_line_have_a_frame_each() {
+        assert_eq!(run_seeds(3_014_693..3_014_694).failures, [""; 0]);
+    }
+
     /// The modules differ in one character, so their lines and columns agree.
     #[test]
     fn a_wrong_result_and_a_wrong_value_are_both_found() {

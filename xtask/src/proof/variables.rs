@@ -37,9 +37,12 @@ pub type Shown = HashMap<Name, Vec<Option<u64>>>;
 struct Source(State, usize, Option<u64>);
 
 /// A call under way, or at the end the instruction at hand.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Level {
     line: u32,
     scope: Option<ScopeId>,
+    /// Tells apart two inlined calls on one line.
+    site: Option<InliningId>,
 }
 
 pub struct Watcher<'a> {
@@ -47,8 +50,8 @@ pub struct Watcher<'a> {
     stores: u64,
     /// The records at which a debugger halts, and the one at the last stop, which has yet to take effect.
     leading: HashSet<Id>,
-    pending: Option<(Vec<u32>, Record)>,
-    frames: HashMap<Vec<u32>, HashMap<VariableId, Vec<Source>>>,
+    pending: Option<(Vec<Level>, Record)>,
+    frames: HashMap<Vec<Level>, HashMap<VariableId, Vec<Source>>>,
     /// For each scalar of a type, its width if it is a float.
     scalars: HashMap<TypeId, Option<Vec<Option<u32>>>>,
 }
@@ -67,7 +70,7 @@ impl<'a> Watcher<'a> {
     /// Takes note of each stop of a run. Returns the moment, if a debugger could halt the first invocation there.
     pub fn step(&mut self, stop: &Stop) -> Option<Moment> {
         let (module, id, lane) = (self.module, stop.instruction(), Self::lane(stop)?);
-        let mut calls: Vec<_> = self.levels(stop).iter().map(|level| level.line).collect();
+        let mut calls = self.levels(stop);
         calls.pop();
         if let Some((calls, record)) = self.pending.take() {
             self.follow(stop, lane, calls, record);
@@ -86,6 +89,7 @@ impl<'a> Watcher<'a> {
         );
         let can_halt = !matches!(module[id].op, Op::Phi | Op::Variable | Op::SelectionMerge | Op::LoopMerge);
         let range = module.debug.locations[module[id].location].range.filter(|_| can_halt)?;
+        let calls = calls.iter().map(|level| level.line).collect();
         Some(Moment { calls, range: [range.start.line, range.start.column, range.end_line, range.end_column], stores })
     }
 
@@ -94,15 +98,19 @@ impl<'a> Watcher<'a> {
         let of_instruction = |id: Id| {
             let location = debug.locations[self.module[id].location];
             let sites = std::iter::successors(location.inlined_at, |&site: &InliningId| debug.inlinings[site].outer);
-            let sites =
-                sites.map(|site| Level { line: debug.inlinings[site].line, scope: Some(debug.inlinings[site].scope) });
-            let own = Level { line: location.range.map_or(0, |range| range.start.line), scope: location.scope };
+            let sites = sites.map(|site| Level {
+                line: debug.inlinings[site].line,
+                scope: Some(debug.inlinings[site].scope),
+                site: Some(site),
+            });
+            let own =
+                Level { line: location.range.map_or(0, |range| range.start.line), scope: location.scope, site: None };
             [own].into_iter().chain(sites).collect::<Vec<_>>().into_iter().rev()
         };
         stop.calls().chain([stop.instruction()]).flat_map(of_instruction).collect()
     }
 
-    fn follow(&mut self, stop: &Stop, lane: usize, calls: Vec<u32>, record: Record) -> Option<()> {
+    fn follow(&mut self, stop: &Stop, lane: usize, calls: Vec<Level>, record: Record) -> Option<()> {
         let debug = &self.module.debug;
         let (mut ty, mut first) = (debug.variables[record.variable].ty, 0);
         let whole = self.scalars(ty)?.len();
@@ -151,13 +159,13 @@ impl<'a> Watcher<'a> {
     /// pass its record and others read it when they are asked, so it is an error if the two differ.
     pub fn show(&self, stop: &Stop) -> Result<Shown, String> {
         let (debug, levels, lane) = (&self.module.debug, self.levels(stop), Self::lane(stop).unwrap_or(0));
-        let (mut shown, lines) = (Shown::new(), levels.iter().map(|level| level.line).collect::<Vec<_>>());
+        let mut shown = Shown::new();
         for (depth, level) in levels.iter().enumerate() {
             let parent = |&scope: &ScopeId| {
                 if let Scope::Block { parent, .. } = debug.scopes[scope] { Some(parent) } else { None }
             };
             let scopes: Vec<_> = std::iter::successors(level.scope, parent).collect();
-            for (&id, sources) in self.frames.get(&lines[..depth]).into_iter().flatten() {
+            for (&id, sources) in self.frames.get(&levels[..depth]).into_iter().flatten() {
                 let variable = &debug.variables[id];
                 let is_in_scope = matches!(variable.home, Home::Local { scope, .. } if scopes.contains(&scope));
                 let Some(position) = variable.declaration.position.filter(|at| is_in_scope && at.line < level.line)
